@@ -1,0 +1,1 @@
+"""Batch work on whole archives: communities, weak labels, training, export and evaluation."""

@@ -1,0 +1,36 @@
+"""The `stream-stance` command. Each module in `commands` adds one subcommand."""
+
+import importlib
+import logging
+import os
+import pkgutil
+import signal
+import sys
+
+import typer
+
+from stance_services.cli import commands
+from stance_services.cli.registry import app
+from stream_stance.errors import StanceError
+
+
+def application() -> typer.Typer:
+    """The command line with all its subcommands."""
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}")
+    return app
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    for package in ("stream_stance", "stance_offline", "stance_services"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        application()(prog_name="stream-stance")
+    except StanceError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        sys.exit(f"Error: {where}{error.strerror or error}")

@@ -1,0 +1,1 @@
+"""One module a subcommand. They import lazily, so that `--help` is quick."""

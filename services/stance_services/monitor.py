@@ -1,0 +1,112 @@
+"""The whole product in one process: sources, pipeline, analysis and the server."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from stance_services.analyst import Analyst
+from stance_services.progress import RunProgress
+from stance_services.sources import Sources
+from stance_services.summary import print_summary
+from stream_stance.analysis import Analysis
+from stream_stance.classifier import Classifier
+from stream_stance.pipeline import Pipeline
+from stream_stance.roster import Leader
+from stream_stance.settings.web import WebSettings
+from stream_stance.store import Store
+from stream_stance.store.leaders import load_roster, save_roster
+from stream_stance.store.log import first_time, hours_changed, read_marks
+from stream_stance.store.progress import read_progress
+from stream_stance.store.writer import read_position
+from stream_stance.times import HOUR, rfc3339
+
+log = logging.getLogger(__name__)
+
+
+class Monitor:
+    """Without `leaders` it uses the stored roster, or picks one from the files."""
+
+    def __init__(
+        self,
+        store: Store,
+        sources: Sources,
+        leaders: list[Leader] | None,
+        classifier: Classifier,
+        new_analysis: Callable[[], Analysis],
+    ) -> None:
+        self._store = store
+        self._sources = sources
+        self._new_analysis = new_analysis
+        if leaders or not (roster := load_roster(store)).leaders:
+            if not leaders:
+                leaders = sources.pick_leaders()
+                log.info(
+                    "No roster was given, so the %d most reposted accounts are the leaders.", len(leaders)
+                )
+            roster = save_roster(store, leaders)
+        self._pipeline = Pipeline(store, roster, classifier)
+        self._progress = RunProgress()
+
+    def run_once(self) -> None:
+        """Read everything, analyse it to the end, and return."""
+        with self._reporting():
+            self._read_files()
+            self._read_live(lambda watermark: None)
+            self._finish()
+
+    def run(self, web: WebSettings) -> None:
+        """Analyse while reading, and keep serving the results. Returns on Ctrl-C."""
+        from stance_services.web.server import serving
+
+        with suppress(KeyboardInterrupt), serving(self._store, web) as address:
+            log.info("Serving %s", address)
+            with self._reporting():
+                with Analyst(self._store, self._new_analysis) as analyst:
+                    self._read_files()
+                    self._read_live(analyst.reach)
+                self._finish()
+            log.info("All input has been read. Still serving %s; Ctrl-C stops.", address)
+            threading.Event().wait()
+
+    def _read_files(self) -> None:
+        if not (archive := self._sources.archive):
+            return
+        version, analysed = read_marks(self._store)[0], read_progress(self._store).until
+        for changes in self._pipeline.process_archive(archive):
+            self._progress.stored(changes, archive.bytes_read / max(archive.size, 1))
+        if archive.finished_earlier:
+            log.info(
+                "%d of %d files had been imported already.", len(archive.finished_earlier), len(archive.files)
+            )
+        if analysed and any(hour < analysed // HOUR for hour in hours_changed(self._store, version)):
+            log.warning(
+                "This state was already analysed up to %s. Earlier events now count in weights and "
+                "communities, but past alerts and series stand. To analyse afresh, use a new --state.",
+                rfc3339(analysed),
+            )
+
+    def _read_live(self, on_watermark: Callable[[int], None]) -> None:
+        if live := self._sources.live:
+            for batch in live.batches(self._pipeline.roster, partial(read_position, self._store)):
+                self._progress.stored(self._pipeline.process(batch))
+                if batch.watermark is not None:
+                    on_watermark(batch.watermark)
+
+    def _finish(self) -> None:
+        analysis = self._new_analysis()
+        start, end = read_progress(self._store).until or first_time(self._store) or 0, analysis.end() or 0
+        analysis.finish(lambda until: self._progress.analysed(until, start, end))
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Shows progress, and a summary when the work ends or is interrupted."""
+        try:
+            with self._progress:
+                yield
+        except KeyboardInterrupt:
+            log.info("Stopped. Everything stored is kept, and the same command carries on from there.")
+            print_summary(self._store, self._progress.counts)
+            raise
+        print_summary(self._store, self._progress.counts)

@@ -1,0 +1,1 @@
+"""The engine: events in, weights, communities and signals out. It knows no transport."""
