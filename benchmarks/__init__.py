@@ -1,0 +1,1 @@
+"""Each script times one thing beside its baseline: `python -m benchmarks.NAME`."""
