@@ -1,0 +1,1 @@
+"""A simulated Italian debate. Every account and every text in it is invented."""
