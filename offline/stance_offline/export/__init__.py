@@ -1,0 +1,1 @@
+"""Turning a checkpoint into a model folder: an ONNX graph in int8, checked and calibrated."""
