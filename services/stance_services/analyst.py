@@ -1,17 +1,18 @@
-"""Runs analysis beside ingestion, in a thread."""
+"""Runs analysis and upkeep beside ingestion, in a thread."""
 
 import logging
 import signal
 import threading
 import time
-from collections.abc import Callable
 from typing import Self
 
 from stream_stance.analysis import Analysis
-from stream_stance.errors import Unavailable
+from stream_stance.errors import Conflict, Unavailable
+from stream_stance.settings.analysis import AnalysisSettings
 from stream_stance.store import Store
 from stream_stance.store.connection import reaching
 from stream_stance.store.log import read_marks
+from stream_stance.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +27,10 @@ class _Stopping(Exception):
 class Analyst:
     """Follows the watermark that it is told. If it fails, it interrupts the main thread and raises there."""
 
-    def __init__(self, store: Store, new_analysis: Callable[[], Analysis]) -> None:
+    def __init__(self, store: Store, settings: AnalysisSettings) -> None:
         self._store = store
-        self._new_analysis = new_analysis
+        self._settings = settings
+        self._upkeep = Upkeep(store, settings.retention.retention)
         self._watermark = 0
         self._wake = threading.Event()
         self._stopping = threading.Event()
@@ -56,7 +58,9 @@ class Analyst:
         while not self._stopping.is_set():
             try:
                 with reaching(self._store.where):
-                    self._follow(self._new_analysis())
+                    self._follow(Analysis(self._store, self._settings))
+            except Conflict:  # an erasure, or another analyst: start again from what is stored
+                continue
             except Unavailable as error:
                 log.warning("Analysis is waiting. %s", error)
                 self._stopping.wait(_REFRESH_SECONDS)
@@ -73,6 +77,7 @@ class Analyst:
         while True:
             self._wake.clear()
             self._check_stopping()
+            self._upkeep.run()
             if self._watermark:
                 analysis.advance(self._watermark, self._check_stopping)
             if (began := time.monotonic()) >= next_refresh and (marks := read_marks(self._store)) != shown:

@@ -12,8 +12,10 @@ from stance_services.sources import Sources
 from stance_services.summary import print_summary
 from stream_stance.analysis import Analysis
 from stream_stance.classifier import Classifier
+from stream_stance.errors import Conflict
 from stream_stance.pipeline import Pipeline
 from stream_stance.roster import Leader
+from stream_stance.settings.analysis import AnalysisSettings
 from stream_stance.settings.web import WebSettings
 from stream_stance.store import Store
 from stream_stance.store.leaders import load_roster, save_roster
@@ -21,6 +23,7 @@ from stream_stance.store.log import first_time, hours_changed, read_marks
 from stream_stance.store.progress import read_progress
 from stream_stance.store.writer import read_position
 from stream_stance.times import HOUR, rfc3339
+from stream_stance.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +37,11 @@ class Monitor:
         sources: Sources,
         leaders: list[Leader] | None,
         classifier: Classifier,
-        new_analysis: Callable[[], Analysis],
+        settings: AnalysisSettings,
     ) -> None:
         self._store = store
         self._sources = sources
-        self._new_analysis = new_analysis
+        self._settings = settings
         if leaders or not (roster := load_roster(store)).leaders:
             if not leaders:
                 leaders = sources.pick_leaders()
@@ -56,19 +59,22 @@ class Monitor:
             self._read_live(lambda watermark: None)
             self._finish()
 
-    def run(self, web: WebSettings) -> None:
+    def run(
+        self, web: WebSettings, announce: Callable[[str], None] = partial(log.info, "Serving %s")
+    ) -> None:
         """Analyse while reading, and keep serving the results. Returns on Ctrl-C."""
         from stance_services.web.server import serving
 
         with suppress(KeyboardInterrupt), serving(self._store, web) as address:
-            log.info("Serving %s", address)
+            announce(address)
             with self._reporting():
-                with Analyst(self._store, self._new_analysis) as analyst:
+                with Analyst(self._store, self._settings) as analyst:
                     self._read_files()
                     self._read_live(analyst.reach)
                 self._finish()
             log.info("All input has been read. Still serving %s; Ctrl-C stops.", address)
-            threading.Event().wait()
+            with Analyst(self._store, self._settings):
+                threading.Event().wait()
 
     def _read_files(self) -> None:
         if not (archive := self._sources.archive):
@@ -95,9 +101,14 @@ class Monitor:
                     on_watermark(batch.watermark)
 
     def _finish(self) -> None:
-        analysis = self._new_analysis()
-        start, end = read_progress(self._store).until or first_time(self._store) or 0, analysis.end() or 0
-        analysis.finish(lambda until: self._progress.analysed(until, start, end))
+        upkeep = Upkeep(self._store, self._settings.retention.retention)
+        start = read_progress(self._store).until or first_time(self._store) or 0
+        while True:
+            upkeep.run()
+            with suppress(Conflict):  # an erasure meanwhile: go on from what was published
+                analysis = Analysis(self._store, self._settings)
+                analysis.finish(partial(self._progress.analysed, start, analysis.end() or 0))
+                return upkeep.run()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -106,7 +117,7 @@ class Monitor:
             with self._progress:
                 yield
         except KeyboardInterrupt:
-            log.info("Stopped. Everything stored is kept, and the same command carries on from there.")
+            log.info("Stopped.")
             print_summary(self._store, self._progress.counts)
             raise
         print_summary(self._store, self._progress.counts)

@@ -46,7 +46,7 @@ class RunProgress:
         self._changes.update(changes)
         self.show(f"{self.counts.read:,} records read", share)
 
-    def analysed(self, until: int, start: int, end: int) -> None:
+    def analysed(self, start: int, end: int, until: int) -> None:
         self.show(f"Analysed to {rfc3339(until)}", (until - start) / max(end - start, 1))
 
     def show(self, text: str, share: float | None = None) -> None:

@@ -13,7 +13,9 @@ import numpy as np
 FORMAT = 1
 PREFIX = "stance:"
 
-META = PREFIX + "meta"  # hash: format, key, version (counts writes), epoch (counts rewrites of the log)
+# hash: format, key, version (counts writes), epoch (counts rewrites of the log), cutoff (earlier events are
+# refused), aged (earlier events are gone), simulated
+META = PREFIX + "meta"
 COUNTS = PREFIX + "counts"  # hash: records by outcome, events by kind
 POSITIONS = PREFIX + "positions"  # hash: source -> place
 REJECTED = PREFIX + "rejected"  # sorted set: JSON, by arrival

@@ -1,6 +1,6 @@
 """The stored roster. A leader keeps its number for good, so editing the roster loses no history."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import msgspec
@@ -37,6 +37,15 @@ def save_roster(store: Store, leaders: Sequence[Leader]) -> Roster:
     return roster
 
 
+def retire_leaders(store: Store, numbers: Collection[int]) -> None:
+    """Remove every trace of who these leaders were. Their numbers are not given out again."""
+    if names := [name for number, name in leader_ids(store).items() if number in numbers]:
+        save_roster(
+            store, [one for number, one in load_roster(store).leaders.items() if number not in numbers]
+        )
+        store.redis.hdel(keys.LEADERS, *names)
+
+
 def load_roster(store: Store) -> Roster:
     """The roster last saved; empty if there is none."""
     return Roster(msgspec.json.decode(store.redis.get(keys.ROSTER) or b"{}", type=dict[int, Leader]))
@@ -45,3 +54,11 @@ def load_roster(store: Store) -> Roster:
 def leader_ids(store: Store) -> dict[int, str]:
     """Everyone who has ever been on the roster, by number."""
     return {int(number): name.decode() for name, number in store.redis.hgetall(keys.LEADERS).items()}
+
+
+def leader_namer(store: Store) -> Callable[[int], str]:
+    """What to call any leader's number in past results, though it may have left the roster since."""
+    names = leader_ids(store) | {
+        number: leader.label for number, leader in load_roster(store).leaders.items()
+    }
+    return lambda number: names.get(number, "an erased account")

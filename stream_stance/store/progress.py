@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from stream_stance.errors import Conflict
 from stream_stance.store.connection import Store
-from stream_stance.store.keys import PREFIX
+from stream_stance.store.keys import META, PREFIX
 
 _PROGRESS = PREFIX + "progress"  # hash: the fields of Progress
 
@@ -30,7 +30,7 @@ def publishing(store: Store, before: Progress, after: Progress) -> Iterator[Any]
 
     So of two analysts that race, one raises `Conflict` and has published nothing.
     """
-    conflict = Conflict("Another process is analysing this state. Only one may at a time.")
+    conflict = Conflict("Another process has changed the results meanwhile.")
     with store.redis.pipeline() as transaction:
         transaction.watch(_PROGRESS)
         if int(transaction.hget(_PROGRESS, "revision") or 0) != before.revision:
@@ -45,6 +45,12 @@ def publishing(store: Store, before: Progress, after: Progress) -> Iterator[Any]
             transaction.execute()
         except redis.WatchError:
             raise conflict from None
+
+
+def invalidate(store: Store) -> None:
+    """Data was removed: whoever holds a copy must read again, and may not publish from the old one."""
+    with store.redis.pipeline() as transaction:
+        transaction.hincrby(META, "epoch").hincrby(_PROGRESS, "revision").execute()
 
 
 def _parse(values: list[bytes | None]) -> Progress:

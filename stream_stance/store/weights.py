@@ -1,5 +1,6 @@
 """Reads the all-time weights, follower by follower, and turns followers' hashes into names."""
 
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
@@ -27,6 +28,14 @@ class Edge(Struct, frozen=True, gc=False):
 def pseudonym(follower: int) -> str:
     """A name that is stable within one state and means nothing outside it."""
     return f"u-{follower:016x}"
+
+
+def parse_pseudonym(name: str) -> int | None:
+    return int(name[2:], 16) if re.fullmatch("u-[0-9a-f]{16}", name) else None
+
+
+def has_weights(store: Store, account: bytes) -> bool:
+    return bool(store.redis.exists(keys.WEIGHTS.encode() + account))
 
 
 def follower_names(store: Store, followers: Collection[int], *, identify: bool) -> dict[int, str]:

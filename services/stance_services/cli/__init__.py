@@ -13,6 +13,8 @@ from stance_services.cli import commands
 from stance_services.cli.registry import app
 from stream_stance.errors import StanceError
 
+_OFFLINE_EXTRA = {"onnx", "optimum", "safetensors", "sentencepiece", "sklearn", "torch", "transformers"}
+
 
 def application() -> typer.Typer:
     """The command line with all its subcommands."""
@@ -31,6 +33,10 @@ def main() -> None:
         application()(prog_name="stream-stance")
     except StanceError as error:
         sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        if str(error.name).partition(".")[0] not in _OFFLINE_EXTRA:
+            raise
+        sys.exit("Error: this command needs the offline extra. In the checkout: pip install '.[offline]'")
     except OSError as error:
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         sys.exit(f"Error: {where}{error.strerror or error}")

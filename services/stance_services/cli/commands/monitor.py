@@ -24,7 +24,6 @@ def monitor(
     """Read reposts and quotes, and keep weights, communities and alerts up to date."""
     from stance_services.monitor import Monitor
     from stance_services.sources import Sources
-    from stream_stance.analysis import Analysis
     from stream_stance.classifier import Classifier
     from stream_stance.roster import read_roster
     from stream_stance.store import open_store
@@ -33,7 +32,7 @@ def monitor(
     leaders = read_roster(roster.leaders) if roster.leaders else None
     classifier = Classifier(model.model, model.threads)
     with open_store(where, create=True, exclusive=True) as store:
-        running = Monitor(store, sources, leaders, classifier, lambda: Analysis(store, analysis))
+        running = Monitor(store, sources, leaders, classifier, analysis)
         if once:
             running.run_once()
         else:
