@@ -1,0 +1,1 @@
+"""Polarization measures and the three detectors. Nothing here touches Redis or reads a clock."""
