@@ -13,6 +13,7 @@ from typing import Protocol, TypeVar
 
 from stream_stance import metrics
 from stream_stance.archive import Archive
+from stream_stance.binding import Binder
 from stream_stance.classifier import HeldOut, Judgment
 from stream_stance.errors import Unavailable
 from stream_stance.events import Account, Batch, Claim, Delete, Gap, Post, Quote, Repost, Stance
@@ -70,6 +71,7 @@ class Pipeline:
         self._classifier = classifier
         self._patience = patience
         self._clock = clock
+        self._binder = Binder(store, roster)
         if classifier:
             record_model(store, classifier.id, classifier.held_out)
 
@@ -79,6 +81,8 @@ class Pipeline:
         Raises `Conflict`, having written nothing, if a source is not where the batch says it was.
         """
         with metrics.BATCH_SECONDS.time():
+            self._persist(self._binder.refresh)
+            self._persist(lambda: self._binder.observe(batch.events))
             writes, others = self._add_reposts(batch)
             self._persist(lambda: self._add_others(writes, others, firehose=batch.firehose))
             changes = self._persist(lambda: write(self.store, writes))
@@ -90,11 +94,13 @@ class Pipeline:
 
         It prepares a batch while Redis stores the one before. It does not wait for Redis: run it again.
         """
+        self._binder.look_ahead(archive)
         batches = archive.batches(partial(read_position, self.store), self.roster.fingerprint)
         sent: list[InFlight] = []
         try:
             for batch in batches:
                 began = time.perf_counter()
+                self._binder.observe(batch.events)
                 writes, others = self._add_reposts(batch)
                 changes = sent.pop().result() if sent else Counter()
                 changes.update(self.judge_late_quotes())

@@ -14,7 +14,6 @@ from stream_stance.analysis import Analysis
 from stream_stance.classifier import Classifier
 from stream_stance.errors import Conflict
 from stream_stance.pipeline import Pipeline
-from stream_stance.roster import Leader
 from stream_stance.settings.analysis import AnalysisSettings
 from stream_stance.settings.web import WebSettings
 from stream_stance.store import Store
@@ -28,20 +27,24 @@ from stream_stance.upkeep import Upkeep
 log = logging.getLogger(__name__)
 
 
+def _announce(address: str) -> None:
+    log.info("Serving %s", address)
+
+
 class Monitor:
-    """Without `leaders` it uses the stored roster, or picks one from the files."""
+    """If the sources bring no leaders it uses the stored roster, or picks one from the files."""
 
     def __init__(
         self,
         store: Store,
         sources: Sources,
-        leaders: list[Leader] | None,
         classifier: Classifier,
         settings: AnalysisSettings,
     ) -> None:
         self._store = store
         self._sources = sources
         self._settings = settings
+        leaders = sources.leaders
         if leaders or not (roster := load_roster(store)).leaders:
             if not leaders:
                 leaders = sources.pick_leaders()
@@ -59,9 +62,7 @@ class Monitor:
             self._read_live(lambda watermark: None)
             self._finish()
 
-    def run(
-        self, web: WebSettings, announce: Callable[[str], None] = partial(log.info, "Serving %s")
-    ) -> None:
+    def run(self, web: WebSettings, announce: Callable[[str], None] = _announce) -> None:
         """Analyse while reading, and keep serving the results. Returns on Ctrl-C."""
         from stance_services.web.server import serving
 

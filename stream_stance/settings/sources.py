@@ -1,11 +1,14 @@
 """What is monitored, and how long a live source is waited for."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
 
 from stream_stance.settings.base import Duration, Settings
+from stream_stance.settings.bluesky import BlueskySettings
+from stream_stance.settings.inputs import InputSettings
 
 
 class RosterSettings(Settings, frozen=True):
@@ -22,3 +25,11 @@ class LiveSettings(Settings, frozen=True):
     lateness: Annotated[
         Duration, Meta(description="How long a live source's events may lag before their time is analysed.")
     ] = Duration(120)
+
+
+@dataclass(frozen=True)
+class SourceSettings:
+    roster: RosterSettings = field(default_factory=RosterSettings)
+    inputs: InputSettings = field(default_factory=InputSettings)
+    live: LiveSettings = field(default_factory=LiveSettings)
+    bluesky: BlueskySettings = field(default_factory=BlueskySettings)

@@ -14,7 +14,7 @@ FORMAT = 1
 PREFIX = "stance:"
 
 # hash: format, key, version (counts writes), epoch (counts rewrites of the log), cutoff (earlier events are
-# refused), aged (earlier events are gone), simulated
+# refused), aged (earlier events are gone)
 META = PREFIX + "meta"
 COUNTS = PREFIX + "counts"  # hash: records by outcome, events by kind
 POSITIONS = PREFIX + "positions"  # hash: source -> place

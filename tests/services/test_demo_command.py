@@ -11,14 +11,13 @@ import pytest
 from stance_services.demo import story
 from stance_services.demo.cast import bloc, demo_leaders
 from stance_services.demo.debate import Debate
-from stance_services.demo.state import mark_simulated, names_a_state
+from stance_services.demo.state import is_simulated, names_a_state
 from stream_stance.errors import StanceError
 from stream_stance.events import Quote
 from stream_stance.roster import read_roster
 from stream_stance.settings.loading import Sources
 from stream_stance.settings.store import StoreSettings
-from stream_stance.store import keys
-from stream_stance.store.leaders import load_roster
+from stream_stance.store.leaders import load_roster, save_roster
 from stream_stance.store.status import read_counts
 from stream_stance.times import DAY
 from tests.builders import feed, pipeline_for, repost
@@ -40,7 +39,7 @@ def test_once_counts_the_whole_story_and_finds_the_blocs(cli, store, redis_url, 
     quotes = sum(isinstance(event, Quote) for event in events)
     assert sum(counts.quotes.values()) == quotes
     assert min(counts.quotes["favor"], counts.quotes["against"]) > 0.1 * quotes
-    assert store.redis.hget(keys.META, "simulated") == b"1"
+    assert is_simulated(store)
 
     blocs, found = {leader.id: bloc(leader) for leader in demo_leaders()}, defaultdict(set)
     for row in map(
@@ -74,8 +73,8 @@ def test_it_serves_from_a_temporary_state_and_leaves_nothing(tmp_path):
 def test_real_data_is_left_alone(store):
     feed(pipeline_for(store), repost("1", "someone", "ada"))
     with pytest.raises(StanceError, match="holds real data"):
-        mark_simulated(store)
-    assert not store.redis.hexists(keys.META, "simulated")
+        save_roster(store, demo_leaders())
+    assert not is_simulated(store)
     assert [leader.id for leader in load_roster(store).leaders.values()] == ["ada", "bo"]
 
 

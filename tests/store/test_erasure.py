@@ -23,7 +23,7 @@ def everything(store):
     """Every key, field and value."""
     readers = {b"hash": "hgetall", b"set": "smembers", b"string": "get"}
     found = []
-    for key in store.redis.keys():
+    for key in store.redis.scan_iter():
         kind = store.redis.type(key)
         if kind in readers:
             found.append((key, getattr(store.redis, readers[kind])(key)))

@@ -37,7 +37,7 @@ def monitor_demo(
             err.print(
                 f"The state is in {store.folder} until the demo ends. --state DIR keeps it.", soft_wrap=True
             )
-        monitor = Monitor(store, Sources(live=source), demo_leaders(), classifier, analysis)
+        monitor = Monitor(store, Sources(live=source, leaders=demo_leaders()), classifier, analysis)
         if source.once:
             monitor.run_once()
         else:

@@ -5,18 +5,20 @@ import typer
 from stance_services.cli.registry import Panel, command
 from stream_stance.settings.analysis import AnalysisSettings
 from stream_stance.settings.model import ModelSettings
-from stream_stance.settings.sources import LiveSettings, RosterSettings
+from stream_stance.settings.sources import SourceSettings
 from stream_stance.settings.store import StoreSettings
 from stream_stance.settings.web import WebSettings
 
 
 @command(Panel.MONITOR)
 def monitor(
-    source: Annotated[list[str], typer.Argument(help="Files, folders, or - for standard input.")],
-    roster: RosterSettings,
+    source: Annotated[
+        list[str],
+        typer.Argument(help="Files or folders in any known format, - for standard input, or bluesky."),
+    ],
+    reading: SourceSettings,
     where: StoreSettings,
     model: ModelSettings,
-    live: LiveSettings,
     analysis: AnalysisSettings,
     web: WebSettings,
     once: Annotated[bool, typer.Option("--once", help="Open no port, finish the analysis and exit.")] = False,
@@ -25,14 +27,12 @@ def monitor(
     from stance_services.monitor import Monitor
     from stance_services.sources import Sources
     from stream_stance.classifier import Classifier
-    from stream_stance.roster import read_roster
     from stream_stance.store import open_store
 
-    sources = Sources.named(source, live)
-    leaders = read_roster(roster.leaders) if roster.leaders else None
+    sources = Sources.named(source, reading, once=once)
     classifier = Classifier(model.model, model.threads)
     with open_store(where, create=True, exclusive=True) as store:
-        running = Monitor(store, sources, leaders, classifier, analysis)
+        running = Monitor(store, sources, classifier, analysis)
         if once:
             running.run_once()
         else:
