@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_stance.errors import StanceError
-from stream_stance.events import Batch, Quote, Repost
+from stream_stance.events import UNKNOWN, Batch, Quote, Repost
 from stream_stance.roster import Leader
 
 LEADERS_PICKED = 500
@@ -24,7 +24,7 @@ def pick_leaders(batches: Iterable[Batch], most: int = LEADERS_PICKED) -> list[L
                 if (
                     isinstance(event, Repost | Quote)
                     and type(event) is kind
-                    and event.author != event.ref_author
+                    and event.ref_author not in (event.author, UNKNOWN, f"@{event.ref_handle}")
                 ):
                     target = numbers.setdefault(event.ref_author, len(numbers))
                     pairs.append(target << 32 | numbers.setdefault(event.author, len(numbers)))
@@ -37,7 +37,7 @@ def pick_leaders(batches: Iterable[Batch], most: int = LEADERS_PICKED) -> list[L
     if not answered:
         raise StanceError("The files hold no reposts or quotes to pick leaders from.")
     ranked = sorted(answered, key=lambda number: (-reposters[number], -quoters[number], names[number]))
-    return [Leader(names[number], handles.get(names[number], "")) for number in ranked[:most]]
+    return [Leader(names[number], handle=handles.get(names[number], "")) for number in ranked[:most]]
 
 
 class _Audiences:

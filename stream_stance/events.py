@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 MAX_ID_LENGTH = 1_000
 MAX_TEXT_LENGTH = 100_000
+UNKNOWN = "?"  # in place of an account that a record does not name
 
 Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_LENGTH)]
 Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
@@ -44,7 +45,10 @@ class Post(_Event, frozen=True, kw_only=True):
 
 
 class Repost(_Event, frozen=True, kw_only=True):
-    """`author` passes on the post `ref_id` by `ref_author`, adding nothing."""
+    """`author` passes on the post `ref_id` by `ref_author`, adding nothing.
+
+    Here and in a quote, a `ref_author` whose id is not known is `@handle`, or else `UNKNOWN`.
+    """
 
     id: Id
     author: Id

@@ -6,7 +6,7 @@ import pkgutil
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec.structs import FieldInfo, fields
@@ -69,6 +69,10 @@ class Sources:
                 continue
             if get_origin(value_type(field)) is tuple and isinstance(value, str):
                 value = value.split()
+            elif get_origin(value_type(field)) is tuple and isinstance(value, dict):
+                value = [f"{key}={one}" for key, one in value.items()]
+            if get_origin(value_type(field)) is Literal and isinstance(value, str):
+                value = _choice(field.name, value, get_args(value_type(field)))
             try:
                 values[field.name] = msgspec.convert(value, field.type, strict=False, dec_hook=_parse)
             except msgspec.ValidationError as error:
@@ -90,6 +94,13 @@ def _read_toml(file: Path) -> dict[str, object]:
     except tomllib.TOMLDecodeError as error:
         raise StanceError(f"{file} is not valid TOML: {error}. Text values need quotes.") from None
     return {name.strip().lower().replace("-", "_"): value for name, value in values.items()}
+
+
+def _choice(name: str, value: str, choices: tuple[object, ...]) -> object:
+    for choice in choices:
+        if str(choice).lower() == value.strip().lower():
+            return choice
+    raise StanceError(f"Setting {name!r}: {value!r} is not one of {', '.join(map(str, choices))}.")
 
 
 def _parse(kind: type, value: object) -> object:

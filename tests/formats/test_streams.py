@@ -7,7 +7,7 @@ import pytest
 from stream_stance.archive import Archive
 from stream_stance.errors import StanceError
 from stream_stance.formats import read_stream
-from stream_stance.formats.records import MAX_RECORD_BYTES
+from stream_stance.formats.fields import MAX_RECORD_BYTES
 from tests.builders import repost
 
 GOOD = msgspec.json.encode(repost("1", "fan", "ada"))
@@ -41,7 +41,7 @@ def test_these_all_read_alike(tmp_path, content):
         (b"{not json", "not_json"),
         (GOOD.replace(b'"ref_author"', b'"other"'), "invalid"),
         (GOOD.replace(b"2020-", b"9020-"), "invalid"),
-        (GOOD.replace(b'"id":"1"', b'"id":1.3e18'), "invalid"),
+        (GOOD.replace(b'"id":"1"', b'"id":1.3e18'), "damaged_id"),
         (b" " * MAX_RECORD_BYTES + GOOD, "too_large"),
     ],
     ids=["syntax", "missing field", "year", "float id", "size"],
