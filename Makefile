@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint format constraints
+.PHONY: install demo test test-cluster test-browser lint format dashboards constraints
 
 install: $(INSTALLED)
 
@@ -18,6 +18,14 @@ demo: install
 test: install
 	$(BIN)/pytest
 
+# Needs Java 17, Maven, Prometheus and Alertmanager. Apache Kafka is fetched with Maven.
+test-cluster: install
+	$(BIN)/pytest -m cluster
+
+# Needs `chromium` on PATH.
+test-browser: install
+	$(BIN)/pytest -m browser
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -27,6 +35,9 @@ lint: install
 format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+dashboards: install
+	$(BIN)/python deploy/grafana/generate.py
 
 # Pins every dependency, keeping the present pins where they still fit. Needs uv.
 constraints:

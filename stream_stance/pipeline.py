@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Protocol, TypeVar
 
-from stream_stance import metrics
+from prometheus_client import Histogram
+
 from stream_stance.archive import Archive
 from stream_stance.binding import Binder
 from stream_stance.classifier import HeldOut, Judgment
@@ -33,6 +34,11 @@ T = TypeVar("T")
 _Other = Post | Quote | Delete | Claim | Account | Gap
 
 GIVEN = "given"
+BATCH_SECONDS = Histogram(
+    "stance_batch_duration_seconds",
+    "Time to clean, classify and store one batch.",
+    buckets=(0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30),
+)
 
 _LATE_QUOTES_AT_ONCE = 512
 _STANDINGS = {"deleted": b"d"} | dict.fromkeys(("deactivated", "suspended", "takendown", "protected"), b"h")
@@ -80,7 +86,7 @@ class Pipeline:
 
         Raises `Conflict`, having written nothing, if a source is not where the batch says it was.
         """
-        with metrics.BATCH_SECONDS.time():
+        with BATCH_SECONDS.time():
             self._persist(self._binder.refresh)
             self._persist(lambda: self._binder.observe(batch.events))
             writes, others = self._add_reposts(batch)
@@ -107,7 +113,7 @@ class Pipeline:
                 yield changes
                 self._add_others(writes, others, firehose=batch.firehose)
                 sent.append(InFlight(self.store, writes))
-                metrics.BATCH_SECONDS.observe(time.perf_counter() - began)
+                BATCH_SECONDS.observe(time.perf_counter() - began)
         finally:
             changes = sent.pop().result() if sent else Counter()
         changes.update(self.judge_late_quotes())

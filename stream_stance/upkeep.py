@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from stream_stance.store import Store
+from stream_stance.store import Store, audit
 from stream_stance.store.embedded import compact
 from stream_stance.store.erasure import erase_marked
 from stream_stance.store.progress import read_progress
@@ -16,17 +16,19 @@ class Upkeep:
         self._store = store
         self._retention = retention
         self._clock = clock
-        self._compacted = clock()
+        self._swept = clock()
 
     def run(self) -> None:
         """Cheap when there is nothing to do. Retention never takes what has not been analysed."""
         store, now = self._store, self._clock()
+        until = read_progress(store).until or 0
         erase_marked(store)
-        expire_fleeting(store, now)
+        expire_fleeting(store, min(now, until))  # what they match may still wait in a backlog
         if self._retention:
             drop_rejected(store, now - self._retention)
-            if until := read_progress(store).until:
-                age_out(store, (until - self._retention) // HOUR * HOUR)
-        if store.folder and now - self._compacted > HOUR:  # deleted texts leave the disk
-            compact(store.redis)
-            self._compacted = now
+            age_out(store, (until - self._retention) // HOUR * HOUR)
+        if now - self._swept > HOUR:  # the last traces of deleted quotes
+            audit.drop_orphans(store)
+            if store.folder:
+                compact(store.redis)
+            self._swept = now

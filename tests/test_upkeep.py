@@ -43,6 +43,7 @@ def test_nothing_goes_without_a_retention_or_before_it_is_analysed(store):
 def test_a_live_delete_that_matches_nothing_expires_after_72_hours(store):
     pipeline = pipeline_for(store)
     pipeline.process(Batch(events=[delete("matched"), delete("unmatched")], firehose=True))
+    analysed_until(store, 999 * DAY)
     Upkeep(store, None, lambda: START + 71 * HOUR).run()
     feed(pipeline, repost("matched", "fan", "ada"))
     Upkeep(store, None, lambda: START + 73 * HOUR).run()

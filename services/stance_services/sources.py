@@ -80,4 +80,4 @@ class Sources:
     def pick_leaders(self) -> list[Leader]:
         if self.archive is None:
             raise StanceError("A live source needs a roster. Pass --leaders FILE, a CSV with an id column.")
-        return pick_leaders(self.archive.batches())
+        return pick_leaders(self.archive.batches(quiet=True))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_stance.events import Rejected
-from stream_stance.store import alerts, keys
+from stream_stance.store import alerts, audit, keys
 from stream_stance.store.connection import Store
 from stream_stance.store.embedded import compact
 from stream_stance.store.keys import to_bytes, to_number
@@ -57,6 +57,7 @@ def erase_marked(store: Store) -> int:
     followers = [to_number(account) for account in accounts]
     erased = _erase_events(store, followers, numbers)
     _erase_rejected(store, accounts)
+    audit.drop_orphans(store)
     store.redis.hdel(keys.STANDING, *accounts)
     invalidate(store)
     alerts.erase(store, followers)

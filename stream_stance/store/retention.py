@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_stance.store import alerts, keys
+from stream_stance.store import alerts, audit, keys
 from stream_stance.store.connection import Store
 from stream_stance.store.erasure import drop_claims, erase_ids
 from stream_stance.store.log import hours_between, read_log
@@ -31,6 +31,7 @@ def age_out(store: Store, cutoff: int) -> None:
             store.redis.hdel(keys.STANDING, account)
     invalidate(store)
     alerts.drop_evidence(store, cutoff)
+    audit.drop_orphans(store)
     store.redis.hset(keys.META, "aged", cutoff)
 
 

@@ -98,7 +98,10 @@ class _Day:
             self._burst(self._post(self._cast.viral, story.VIRAL.at), story.VIRAL)
         if story.PILE_ON.at // DAY == number:
             self._burst(self._post(self._cast.piled_on, story.PILE_ON.at, debate.texts.gaffe), story.PILE_ON)
-        struck = [self._strike(strike) for strike in story.STRIKES if strike.at // DAY == number]
+        strikes = [strike for strike in story.STRIKES if strike.at // DAY == number]
+        if number > story.STRIKES[-1].at // DAY:
+            strikes = [story.Strike(number * DAY + at, copied=at == story.ENCORE[0]) for at in story.ENCORE]
+        struck = [self._strike(strike) for strike in strikes]
         self._ordinary(number, struck)
         self.events.sort(key=_TIME)
 
@@ -147,7 +150,7 @@ class _Day:
     def _strike(self, strike: story.Strike) -> _Thread:
         rng, texts, members = self._rng, self._debate.texts, self._cast.campaigners
         thread = self._post(self._cast.attacked, strike.at - story.STRIKE_WAIT)
-        script = texts.scripts[story.STRIKES.index(strike) % len(texts.scripts)]
+        script = texts.scripts[strike.at // DAY % len(texts.scripts)]
         for member in rng.sample(members, round(story.STRIKE_TURNOUT * len(members))):
             if strike.copied:
                 text = script + rng.choice(texts.endings)

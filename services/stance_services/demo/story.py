@@ -17,32 +17,8 @@ APPEAL_SPREAD = 0.6  # between the posts of one leader
 POSTS_A_DAY = 64
 REPOSTS_A_DAY = 4_000
 QUOTES_A_DAY = 1_000
-HOURLY_ACTIVITY = (
-    2,
-    1,
-    1,
-    1,
-    2,
-    4,
-    7,
-    9,
-    9,
-    9,
-    9,
-    10,
-    10,
-    9,
-    8,
-    8,
-    9,
-    10,
-    10,
-    11,
-    11,
-    10,
-    7,
-    4,
-)  # by UTC hour
+# By UTC hour.
+HOURLY_ACTIVITY = (2, 1, 1, 1, 2, 4, 7, 9, 9, 9, 9, 10, 10, 9, 8, 8, 9, 10, 10, 11, 11, 10, 7, 4)
 ANSWER_DELAY = 70 * MINUTE  # the median
 DELAY_SPREAD = 1.2
 
@@ -99,6 +75,7 @@ STRIKES = (
     Strike(5 * DAY + 19 * HOUR, copied=False),
     Strike(6 * DAY + 7 * HOUR, copied=True),
 )
+ENCORE = (9 * HOUR, 18 * HOUR)  # on each later day, so that the campaign is still going on at the present
 CAMPAIGN_OLD_ACCOUNTS = 10
 CAMPAIGN_NEW_ACCOUNTS = 12
 STRIKE_TURNOUT = 0.9

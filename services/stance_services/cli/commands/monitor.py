@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -5,6 +6,7 @@ import typer
 from stance_services.cli.registry import Panel, command
 from stream_stance.settings.analysis import AnalysisSettings
 from stream_stance.settings.model import ModelSettings
+from stream_stance.settings.notify import NotifySettings
 from stream_stance.settings.sources import SourceSettings
 from stream_stance.settings.store import StoreSettings
 from stream_stance.settings.web import WebSettings
@@ -21,6 +23,7 @@ def monitor(
     model: ModelSettings,
     analysis: AnalysisSettings,
     web: WebSettings,
+    tell: NotifySettings,
     once: Annotated[bool, typer.Option("--once", help="Open no port, finish the analysis and exit.")] = False,
 ) -> None:
     """Read reposts and quotes, and keep weights, communities and alerts up to date."""
@@ -31,7 +34,11 @@ def monitor(
 
     sources = Sources.named(source, reading, once=once)
     classifier = Classifier(model.model, model.threads)
-    with open_store(where, create=True, exclusive=True) as store:
+    with open_store(where, create=True, exclusive=True) as store, ExitStack() as beside:
+        if tell.notify:
+            from stance_services.notifications import notifying
+
+            beside.enter_context(notifying(store, tell.notify))
         running = Monitor(store, sources, classifier, analysis)
         if once:
             running.run_once()
