@@ -1,6 +1,10 @@
 """`convert` on twarc2 pages: its speed beside `twarc2 flatten`, and its memory on a file ten times larger.
 
-Both run as commands, start-up included, and write to a file. It needs `pip install twarc`.
+Both run as commands, start-up included, and write to a file.
+twarc needs an old setuptools, so give it an environment of its own:
+
+    python -m venv twarc-env && twarc-env/bin/pip install twarc==2.14.0 'setuptools<81'
+    python -m benchmarks.convert --twarc2 twarc-env/bin/twarc2
 """
 
 import argparse
@@ -50,7 +54,8 @@ def as_list(source: Path) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--twarc2", type=lambda name: Path(name).absolute(), required=True)
     parser.add_argument("--pages", type=int, default=1_000)
     parser.add_argument("--sample", type=Path, help="repeat this file's page of 100 posts, not made-up ones")
     options = parser.parse_args()
@@ -65,7 +70,7 @@ def main() -> None:
         posts = options.pages * POSTS_A_PAGE
         print(f"{posts:,} posts, {large.stat().st_size / 1e6:,.0f} MB")
 
-        theirs = run(output, _BIN / "twarc2", "--bearer-token", "unused", "flatten", "--hide-progress", large)
+        theirs = run(output, options.twarc2, "--bearer-token", "unused", "flatten", "--hide-progress", large)
         assert posts_in(output) == posts
         ours = convert(large, output)
         assert posts_in(output) == posts

@@ -37,7 +37,7 @@ class Binder:
     def observe(self, events: Sequence[Event]) -> None:
         """Call it before the events are counted. It goes to the store only if they tell something new."""
         if news := self._news(events):
-            self._record(_first_seen(events, news))
+            self._record(first_seen(events, news))
 
     def look_ahead(self, archive: Archive) -> None:
         """Bind before reading, so that the order of the files and of their records does not matter."""
@@ -46,7 +46,7 @@ class Binder:
             return
         first: dict[Sighting, float] = {}
         for batch in archive.look_ahead(partial(read_position, self._store), self._roster.fingerprint):
-            for sighting, time in _first_seen(batch.events, self._news(batch.events)).items():
+            for sighting, time in first_seen(batch.events, self._news(batch.events)).items():
                 first[sighting] = min(time, first.get(sighting, time))
         if first:
             self._record(first)
@@ -85,7 +85,8 @@ class Binder:
         self._unseen = stored.leaders.keys() - seen_leaders(self._store)
 
 
-def _first_seen(events: Sequence[Event], wanted: set[Sighting]) -> dict[Sighting, float]:
+def first_seen(events: Sequence[Event], wanted: set[Sighting]) -> dict[Sighting, float]:
+    """The earliest time at which the events show each of the `wanted`."""
     first: dict[Sighting, float] = {}
     for sighting, time in _sightings(events) if wanted else ():
         if sighting in wanted:

@@ -1,7 +1,6 @@
 """Event time. Inside the engine it is whole Unix seconds."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Literal
@@ -40,10 +39,11 @@ def parse_time(text: str, order: DateOrder = None) -> datetime:
             raise ValueError
         if _NUMBER.fullmatch(text) and len(text) != len("YYYYMMDD"):
             return _from_number(text)
-        with suppress(ValueError):
+        try:
             moment = datetime.fromisoformat(text)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-        return _from_words(" ".join(text.lower().split()), order)
+        except ValueError:
+            return _from_words(" ".join(text.lower().split()), order)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except AmbiguousDate:
         raise AmbiguousDate(
             f"{text!r} could have the day or the month first. "

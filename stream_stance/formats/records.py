@@ -30,6 +30,8 @@ READERS: list[Reader] = [jetstream, bluesky_views, zeeschuimer, x_v1, x_complian
 # Fields under which a response or an export lists its records.
 _WRAPPERS = ("events", "statuses", "tweets", "results", "items", "records")
 
+LIKELY_A_PAGE = 64 << 10  # a longer record is not worth a pass to see if it is a plain event
+
 _MAX_LISTS = 2
 _MAX_OBJECTS = 200_000
 _MAX_VALUES = 1_000_000
@@ -69,14 +71,14 @@ def read_record(record: bytes, order: DateOrder = None, depth: int = 0) -> Parts
     """The events and the faults in one record, which lies inside `depth` lists of records."""
     if len(record) > MAX_RECORD_BYTES:
         return [too_large()]
-    try:
-        return [decode_event(record)]
-    except (msgspec.DecodeError, ValueError, RecursionError):
-        return read_foreign(record, order, depth)
+    if len(record) <= LIKELY_A_PAGE:
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            return [decode_event(record)]
+    return read_foreign(record, order, depth)
 
 
 def read_foreign(record: bytes, order: DateOrder, depth: int = 0) -> Parts:
-    """The same for a record that is known not to be one of our events in its plain form."""
+    """The same by way of its fields, which is slower for our own events."""
     if len(record) > _MAX_VALUES and (record.count(b",") > _MAX_VALUES or record.count(b"{") > _MAX_OBJECTS):
         return [BadRecord("too_large", f"more than {_MAX_OBJECTS:,} objects or {_MAX_VALUES:,} values")]
     read = partial(_dispatch, order=order, depth=depth)

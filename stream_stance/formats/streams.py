@@ -1,5 +1,6 @@
 """A file or a pipe in any format, as batches."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from io import BufferedIOBase
 
@@ -11,10 +12,10 @@ from stream_stance.formats import event_csv, twarc_csv
 from stream_stance.formats.blocks import BLOCK_BYTES, Blocks, UnknownFormat, split_lines
 from stream_stance.formats.cells import IdCells
 from stream_stance.formats.documents import Document
-from stream_stance.formats.fields import MAX_RECORD_BYTES, Parts, attempt, within_limits
+from stream_stance.formats.fields import Parts, attempt, within_limits
 from stream_stance.formats.health import Health
 from stream_stance.formats.layout import find_layout
-from stream_stance.formats.records import add_parts, decode_event, read_foreign, read_record
+from stream_stance.formats.records import LIKELY_A_PAGE, add_parts, decode_event, read_foreign, read_record
 from stream_stance.formats.table import NoHeader, Row, Table
 from stream_stance.settings.inputs import InputSettings
 
@@ -70,15 +71,15 @@ class _Reading:
             skipped = max(self._skip - first, 0)
             append = self._batch.events.append
             for line, record in enumerate(lines[skipped:], first + skipped + 1):
-                if len(record) > MAX_RECORD_BYTES:
-                    self._add(read_record(record), record, line)
+                if len(record) > LIKELY_A_PAGE:
+                    self._add(read_record(record.removeprefix(BOM_UTF8), order), record, line)
                 else:
                     try:
                         append(decode_event(record))
                         health.streak, health.usable = 0, True
                         continue
                     except (msgspec.DecodeError, ValueError, RecursionError):
-                        if record := record.removeprefix(b"\xef\xbb\xbf").strip():  # files may be joined
+                        if record := record.removeprefix(BOM_UTF8).strip():  # files may be joined
                             self._add(read_foreign(record, order), record, line)
                 if self._stop:
                     self._place = line

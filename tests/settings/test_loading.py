@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from stream_stance.errors import StanceError
+from stream_stance.settings.inputs import InputSettings
 from stream_stance.settings.loading import Sources, groups
 from stream_stance.settings.sources import LiveSettings
 from stream_stance.settings.store import StoreSettings
@@ -49,3 +50,9 @@ def test_a_duration_needs_its_unit():
 def test_no_name_is_defined_twice():
     names = [name for group in groups() for name in group.__struct_fields__]
     assert len(names) == len(set(names))
+
+
+def test_a_choice_may_be_in_any_case_and_a_wrong_one_lists_the_rest():
+    assert Sources({}).load(InputSettings, {"date_order": "DMY"}).date_order == "dmy"
+    with pytest.raises(StanceError, match="'ymd' is not one of dmy, mdy"):
+        Sources({}).load(InputSettings, {"date_order": "ymd"})
