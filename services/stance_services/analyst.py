@@ -76,16 +76,20 @@ class Analyst:
         shown, next_refresh = None, 0.0
         while True:
             self._wake.clear()
-            self._check_stopping()
+            self._check()
             self._upkeep.run()
-            if self._watermark:
-                analysis.advance(self._watermark, self._check_stopping)
+            if watermark := self._reached(analysis):
+                analysis.advance(watermark, self._check)
             if (began := time.monotonic()) >= next_refresh and (marks := read_marks(self._store)) != shown:
                 analysis.refresh()
                 shown = marks
                 next_refresh = began + max(_REFRESH_SECONDS, (time.monotonic() - began) / _REFRESH_SHARE)
             self._wake.wait(_REFRESH_SECONDS)
 
-    def _check_stopping(self, until: int = 0) -> None:
+    def _reached(self, analysis: Analysis) -> int:
+        return self._watermark
+
+    def _check(self, until: int = 0) -> None:
+        """Called between steps of the analysis, which it may end by raising."""
         if self._stopping.is_set():
             raise _Stopping

@@ -1,0 +1,1 @@
+"""Running on Kafka: `ingest` sends sources to topics, and the Faust workers of `process` count them."""
