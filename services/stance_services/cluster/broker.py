@@ -62,6 +62,9 @@ class Broker:
             "controller.quorum.voters": f"1@127.0.0.1:{ports['CONTROLLER']}",
             "controller.listener.names": "CONTROLLER",
             "listeners": ",".join(f"{name}://127.0.0.1:{number}" for name, number in ports.items()),
+            "listener.security.protocol.map": ",".join(
+                f"{name}:{name.replace('CONTROLLER', 'PLAINTEXT')}" for name in ports
+            ),
             "log.dirs": self._folder / "data",
             "auto.create.topics.enable": "false",
             "group.initial.rebalance.delay.ms": 0,
@@ -90,7 +93,7 @@ class Broker:
         if not (self._folder / "data" / "meta.properties").exists():
             cluster = base64.urlsafe_b64encode(secrets.token_bytes(16)).decode().rstrip("=")
             tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", "-c", str(configuration)]
-            _run([*java, *tool, *format_options], "Could not prepare Kafka's folder (it needs Java 17)")
+            _run([*java, *tool, *format_options], "Could not prepare Kafka's folder")
         with output.open("wb") as sink:
             self._process = subprocess.Popen(
                 [*java, "kafka.Kafka", configuration], stdin=subprocess.DEVNULL, stdout=sink, stderr=sink
