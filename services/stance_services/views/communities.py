@@ -1,28 +1,34 @@
 """The community of each leader, in the repost network and in the stance network."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 
-from stance_services.terminal import table
+from stance_services.community_tables import partition_tables
 from stance_services.views import Query
+from stream_stance.network import listing
 from stream_stance.store import Store
-from stream_stance.store.leaders import load_roster
-from stream_stance.store.partitions import read_partitions
+from stream_stance.store.partitions import known_leaders, read_partitions
+from stream_stance.times import rfc3339
 
 
-def rows(store: Store, query: Query) -> Iterator[dict[str, object]]:
-    partitions, roster = read_partitions(store), load_roster(store)
-    for network, communities in partitions.networks.items() if partitions else ():
-        for number, leader in roster.leaders.items():
-            community = communities.get(number)
-            yield {"network": network, "leader": leader.id, "community": community, "subcommunity": None}
+def rows(store: Store, query: Query) -> Iterator[listing.Row]:
+    if partitions := read_partitions(store, query.at):
+        leaders = known_leaders(store)
+        yield from listing.rows(partitions.repost, leaders)
+        yield from listing.rows(partitions.stance, leaders)
 
 
 def render(store: Store, query: Query) -> RenderableType:
-    members = defaultdict(list)
-    for row in rows(store, query):
-        members[row["network"], row["community"]].append(str(row["leader"]))
-    lines = [(*key, len(names), ", ".join(names[:5])) for key, names in members.items()]
-    return table(["network", "community", "leaders", "among them"], lines)
+    if not (partitions := read_partitions(store, query.at)):
+        return (
+            "No communities have been computed yet." if query.at is None else "No pass was recorded by then."
+        )
+    leaders = known_leaders(store)
+    return Group(
+        f"From {rfc3339(partitions.start)} to {rfc3339(partitions.time)}, by the {partitions.method} method.",
+        "",
+        *partition_tables(partitions.repost, leaders),
+        "",
+        *partition_tables(partitions.stance, leaders),
+    )
