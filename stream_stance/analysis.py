@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from stream_stance.communities import CommunityTracker
 from stream_stance.settings.analysis import AnalysisSettings
+from stream_stance.signal_tracker import SignalTracker
 from stream_stance.store import Store
-from stream_stance.store.log import hours_between, last_time
+from stream_stance.store.log import hours_between, last_time, read_gaps
 from stream_stance.store.progress import Progress, publishing, read_progress
 from stream_stance.times import HOUR, PANE
 
@@ -23,7 +24,9 @@ class Analysis:
         self._clock = clock
         self._progress = read_progress(store)
         self._until = self._progress.until
-        self._communities = CommunityTracker(store, settings.communities)
+        self._communities = CommunityTracker(store, settings.communities, settings.network)
+        self._settings = settings.signals
+        self._signals: SignalTracker | None = None  # reading its memory back is slow, so only when needed
 
     def advance(self, watermark: int, on_step: Callable[[int], None] = lambda until: None) -> None:
         """Analyse the panes that end by `watermark`. `on_step` hears how far it has got, and may raise."""
@@ -31,13 +34,18 @@ class Analysis:
         if self._until is not None and watermark <= self._until:
             return
         start = self._until or 0
+        if self._signals is None:
+            self._signals = SignalTracker(self._store, self._settings, self._communities, start)
+        gaps = read_gaps(self._store, start - self._settings.detector_memory - HOUR, watermark)
         for hour in hours_between(self._store, start - start % HOUR, watermark):
             self._until = min((hour + 1) * HOUR, watermark)
+            self._signals.advance(max(hour * HOUR, start), self._until, gaps)
             if self._until % HOUR == 0:
                 self._communities.close_hour(self._until)
             on_step(self._until)
             if self._clock() - (self._progress.published or 0) > _PUBLISH_SECONDS:
                 self._publish()
+        self._signals.advance(watermark, watermark, gaps)
         self._until = watermark
         self._publish()
 
@@ -62,4 +70,6 @@ class Analysis:
         after = Progress(self._until, self._clock(), self._progress.revision + 1)
         with publishing(self._store, self._progress, after) as transaction:
             self._communities.publish(transaction)
+            if self._signals:
+                self._signals.publish(transaction)
         self._progress = after

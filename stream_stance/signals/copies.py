@@ -8,14 +8,14 @@ share buttons are common), and given how often any wording is repeated under one
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice
-from math import log
+from math import log, sqrt
 from typing import NamedTuple
 from zlib import crc32
 
 from stream_stance.settings.signals import SignalSettings
 from stream_stance.signals.alerts import Sign
 from stream_stance.signals.findings import Finding, Sighting, is_hostile, poisson_surprise, sighting
-from stream_stance.signals.history import FAVOR, History, Seen, between, count_between, place
+from stream_stance.signals.history import FAVOR, History, Seen, between, count_between, drop_oldest, place
 from stream_stance.signals.wording import echoed
 from stream_stance.times import HOUR, PANE
 
@@ -39,6 +39,14 @@ class _Family(NamedTuple):
     sighting: Sighting
     surprise: float
 
+    def is_sudden(self, leader: int, now: int) -> bool:
+        met = self.sighting.occasion
+        return (
+            met.leader == leader
+            and met.start >= now - 2 * _BURST
+            and met.accounts >= 5 * _LIFT * met.expected
+        )
+
 
 class Copies:
     def __init__(self, history: History, settings: SignalSettings, claim_texts: ClaimTexts) -> None:
@@ -47,7 +55,7 @@ class Copies:
         self._claim_texts = claim_texts
         self._recent: deque[Seen] = deque()
         self._texts: dict[int, str] = {}  # of the recent quotes, by key
-        self._similar: dict[tuple[int, int], deque[Seen]] = {}
+        self._similar: dict[int, list[Seen]] = defaultdict(list)  # by a pair of words
         self._uses: dict[int, int] = {}  # of each exact wording under each post
         self._repeated = 0
 
@@ -57,27 +65,20 @@ class Copies:
         self._count_use(quote, 1)
         self._recent.append(quote)
         self._texts[quote.key] = text
-        similar = self._similar
         for pair in _sketch(quote):
-            if pair in similar:
-                similar[pair].append(quote)
-            else:
-                similar[pair] = deque((quote,))
+            self._similar[pair].append(quote)
 
     def expire(self, now: int, old: Sequence[Seen]) -> None:
         for quote in old:
             if len(quote.words) >= MIN_WORDS:
                 self._count_use(quote, -1)
         cutoff = max(now - RECENT, old[-1].time + 1 if old else 0)
-        recent, similar = self._recent, self._similar
-        while recent and recent[0].time < cutoff:
-            quote = recent.popleft()
+        stale = []
+        while self._recent and self._recent[0].time < cutoff:
+            stale.append(quote := self._recent.popleft())
             del self._texts[quote.key]
-            for pair in _sketch(quote):
-                if len(similar[pair]) == 1:
-                    del similar[pair]
-                else:
-                    similar[pair].popleft()
+        if stale:
+            drop_oldest(self._similar, chain.from_iterable(map(_sketch, stale)))
 
     def search(
         self, fresh: Sequence[Seen], now: int, named: Callable[[], Collection[int]]
@@ -87,19 +88,19 @@ class Copies:
             return
         placed: set[int] = set()
         accused = named()
-        families = self._families(seeds, now, placed, accused)
-        by_leader: dict[int, list[_Family]] = defaultdict(list)
-        for family in families:
-            by_leader[family.sighting.occasion.leader].append(family)
         least = self._settings.min_group
         needed = log(2 * self._history.fortnight_quotes / self._settings.false_campaigns)
-        for leader, found in by_leader.items():
-            # A group that shares out several texts makes small families, which together fill the moment.
+        families = self._families(seeds, now, placed, accused)
+        for seen, surprise in families:
+            if seen.occasion.accounts >= least and surprise >= needed and is_hostile(seen.quotes, least - 1):
+                yield Finding([seen], surprise)
+        # A group that shares out several new texts makes small families, which together fill the moment.
+        for leader in dict.fromkeys(family.sighting.occasion.leader for family in families):
             burst = between(self._history.by_leader[leader], now - _BURST, now)
-            if len(burst) <= _MISSES:
-                found += self._families(self._seeds(burst), now, placed, accused)
+            more = self._families(self._seeds(burst), now, placed, accused) if len(burst) <= _MISSES else []
+            found = [family for family in families + more if family.is_sudden(leader, now)]
             quotes = [quote for family in found for quote in family.sighting.quotes]
-            accounts = len({quote.follower for quote in quotes if quote.time >= now - _BURST})
+            accounts = len({quote.follower for quote in quotes})
             surprise = sum(family.surprise for family in found)
             if (
                 accounts >= max(1.5 * least, len(burst) / 3)
@@ -107,14 +108,6 @@ class Copies:
                 and is_hostile(quotes, least)
             ):
                 yield Finding([family.sighting for family in found], surprise)
-                continue
-            for seen, surprise in found:
-                if (
-                    seen.occasion.accounts >= least
-                    and surprise >= needed
-                    and is_hostile(seen.quotes, least - 1)
-                ):
-                    yield Finding([seen], surprise)
 
     def _count_use(self, quote: Seen, step: int) -> None:
         wording = quote.claim ^ crc32(quote.words)
@@ -195,21 +188,21 @@ class Copies:
         if len(accounts := {quote.follower for quote in members}) < _SMALL_FAMILY:
             return None
         history = self._history
+        leader, aimed = Counter(quote.leader for quote in members).most_common(1)[0]
+        traffic = history.by_leader[leader] if aimed >= 0.8 * len(members) else history.quotes
 
         def earlier_uses(quotes: Sequence[Seen], most: int) -> tuple[int, int]:
             stop = place(quotes, now - RECENT)
             sample = quotes[: stop : stop // most + 1]
-            users = [
-                quote.follower
-                for quote in sample
-                if len(quote.words) >= MIN_WORDS - 1 and _holds(core, quote)
-            ]
+            users = (quote.follower for quote in sample if _holds(core, quote))
             return sum(user not in accounts and user not in accused for user in users), len(sample)
 
         uses, sampled = earlier_uses(history.quotes, _BACKGROUND)
-        rate = (uses + 1) / (sampled + 1)
+        crowded = count_between(traffic, members[0].time, now) > _BACKGROUND / _LIFT
+        if not uses and crowded and len(accounts) >= self._settings.min_group:
+            uses, sampled = earlier_uses(history.quotes, 8 * _BACKGROUND)
+        rate = (uses + sqrt(uses) + 1) / (sampled + 1)
         # Those who oppose one leader have phrases of their own.
-        leader = Counter(quote.leader for quote in members).most_common(1)[0][0]
         uses, sampled = earlier_uses(history.against.get(leader, ()), _BACKGROUND // 6)
         rate = max(rate, uses / (sampled + 20))
         repeats = max(self._repeated / (len(self._uses) + 20), 0.02)
@@ -217,17 +210,15 @@ class Copies:
             quotes = members[place(members, now - width) :]
             if (count := len({quote.follower for quote in quotes})) < _SMALL_FAMILY:
                 break
-            start = min(quotes[0].time, now - 2 * PANE)
-            leaders = {quote.leader for quote in quotes}
-            expected = rate * sum(count_between(history.by_leader[hit], start, now) for hit in leaders)
+            expected = rate * max(count_between(traffic, min(quotes[0].time, now - 2 * PANE), now), count)
             if count >= _LIFT * expected:
                 surprise = min(poisson_surprise(count, expected), -(count - 1) * log(repeats))
                 return _Family(sighting(history, Sign.COPIES, quotes, expected), surprise)
         return None
 
 
-def _sketch(quote: Seen) -> Iterable[tuple[int, int]]:
-    return combinations(quote.words[:_SKETCH], 2)
+def _sketch(quote: Seen) -> list[int]:
+    return [first << 32 | second for first, second in combinations(quote.words[:_SKETCH], 2)]
 
 
 def _resembles(words: set[int], other: Seen) -> bool:

@@ -34,7 +34,7 @@ def sighting(history: History, sign: Sign, quotes: Sequence[Seen], expected: flo
 def is_hostile(quotes: Iterable[Seen], least: int) -> bool:
     """Whether a group is against as a whole. Single quotes are too often misread to decide anything."""
     # One voice for each account and post, so that nobody decides it by repetition.
-    stances = Counter({(quote.follower, quote.claim): quote.stance for quote in quotes}.values())
+    stances = Counter({(quote.follower, quote.claim): quote.lean for quote in quotes}.values())
     return stances[AGAINST] >= max(least, stances[FAVOR] * 1.5, stances.total() / 4)
 
 

@@ -20,7 +20,7 @@ from stream_stance.signals.wording import Words, word_set
 from stream_stance.times import DAY, HOUR
 
 FORTNIGHT = 14 * DAY
-BLOCK = 6 * HOUR  # warm-up is counted in blocks that have a quote, so a stray old date warms nothing
+BLOCK = 12 * HOUR  # warm-up is counted in blocks that have a quote, so a stray old date warms nothing
 FAVOR, AGAINST = 1, -1
 
 _STANCES = {Stance.FAVOR: FAVOR, Stance.AGAINST: AGAINST, Stance.UNCLEAR: 0}
@@ -29,7 +29,10 @@ K = TypeVar("K")
 
 
 class Seen(Struct, gc=False):
-    """`counted` marks a follower's first side taken on this leader in this hour of the clock."""
+    """`lean` is the stance, or for an unclear quote the side that the model found twice as likely.
+
+    `counted` marks a follower's first side taken on this leader in this hour of the clock.
+    """
 
     time: int
     key: int
@@ -37,6 +40,7 @@ class Seen(Struct, gc=False):
     leader: int
     claim: int
     stance: int
+    lean: int
     model: str
     words: Words
     counted: bool
@@ -67,8 +71,11 @@ class History:
         stance, follower, leader = _STANCES[quote.stance], quote.follower, quote.leader
         if counted := stance != 0 and (follower, leader) not in self._counted:
             self._counted.add((follower, leader))
+        lean = stance or (0 if quote.p_favor is None else (quote.p_favor > 2 / 3) - (quote.p_favor < 1 / 3))
         words = word_set(quote.text)
-        seen = Seen(quote.time, quote.key, follower, leader, quote.claim, stance, quote.model, words, counted)
+        seen = Seen(
+            quote.time, quote.key, follower, leader, quote.claim, stance, lean, quote.model, words, counted
+        )
         self.quotes.append(seen)
         self.by_follower[follower].append(seen)
         self.by_leader[leader].append(seen)
@@ -86,14 +93,14 @@ class History:
             return ()
         old = quotes[: place(quotes, cutoff)]
         del quotes[: len(old)]
-        _drop(self.by_follower, (quote.follower for quote in old))
-        _drop(self.against, (quote.leader for quote in old if quote.stance == AGAINST))
+        drop_oldest(self.by_follower, (quote.follower for quote in old))
+        drop_oldest(self.against, (quote.leader for quote in old if quote.stance == AGAINST))
         claims: dict[int, list[int]] = defaultdict(list)
         for quote in old:
             claims[quote.leader].append(quote.claim)
         for leader, dropped in claims.items():
-            _drop(self.posts[leader], dropped)
-        _drop(self.by_leader, (quote.leader for quote in old))
+            drop_oldest(self.posts[leader], dropped)
+        drop_oldest(self.by_leader, (quote.leader for quote in old))
         while self._blocks and (not quotes or self._blocks[0] < quotes[0].time // BLOCK):
             self._blocks.popleft()
         return old
@@ -130,7 +137,8 @@ def count_between(quotes: Sequence[Seen], start: float, end: float) -> int:
     return place(quotes, end) - place(quotes, start)
 
 
-def _drop(lists: dict[K, list[Seen]], keys: Iterable[K]) -> None:
+def drop_oldest(lists: dict[K, list[Seen]], keys: Iterable[K]) -> None:
+    """Remove one quote from the front of a list for each time its key is given."""
     for key, count in Counter(keys).items():
         if count == len(lists[key]):
             del lists[key]

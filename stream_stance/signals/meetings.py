@@ -16,7 +16,7 @@ from stream_stance.signals.alerts import Sign
 from stream_stance.signals.attendance import SESSION, Gathering
 from stream_stance.signals.findings import Finding, is_hostile, poisson_surprise, sighting
 from stream_stance.signals.history import History, Seen, between, count_between
-from stream_stance.times import HOUR
+from stream_stance.times import HOUR, PANE
 
 STRIKE = HOUR
 _STEP = STRIKE // 2  # earlier hours overlap by half, so that none cuts a short strike in two
@@ -83,6 +83,9 @@ class Meetings:
         ]
         if not (earlier := self._earlier_gatherings(present, leader, now)):
             return None
+        newcomers = {quote.follower for quote in between(recent, now - PANE, now)}
+        if not any(account in met.accounts for met in earlier for account in newcomers):
+            return None  # nothing has changed since the last pane's test
         pasts = [
             [
                 quote

@@ -12,15 +12,37 @@ from stream_stance.times import HOUR
 
 Span = tuple[int, int]
 
-_PRIOR_QUOTES = 8  # a quiet leader's share leans on the stream's by this much
 _SAME_FOLLOWER, _SAME_POST = 0.3, 0.04  # how alike two stances are taken to be, when weighing them
+_FEWEST_HOURS = 6
 _BUSY_POST = 8
-_SCATTER = (0.015, 0.04, 0.15)  # least, assumed while there are few busy posts, and most
+_KNOWN = 20  # quotes, for a leader's share to say how much leaders differ
+# Correlations: the least, that assumed while there is little to go by, and the most.
+_BETWEEN_POSTS = (0.015, 0.04, 0.15)
+_BETWEEN_LEADERS = (0.025, 0.125, 0.25)
 
 
 class Share(NamedTuple):
     against: float
     weight: float  # the number of independent quotes that it is worth
+
+
+class Past:
+    """A leader's earlier quotes, weighed so that no regular critic or viral post counts for much."""
+
+    def __init__(self, quotes: Sequence[Seen]) -> None:
+        self._regulars = regulars = Counter(quote.follower for quote in quotes)
+        posts = Counter(quote.claim for quote in quotes)
+        self.against, self.weight, _ = _weighed(
+            (quote, _SAME_FOLLOWER * (regulars[quote.follower] - 1) + _SAME_POST * (posts[quote.claim] - 1))
+            for quote in quotes
+        )
+
+    def share_of(self, present: Iterable[Seen]) -> Share:
+        """The share against in new quotes, where the regulars count for as little."""
+        against, weight, squares = _weighed(
+            (quote, _SAME_FOLLOWER * self._regulars.get(quote.follower, 0)) for quote in present
+        )
+        return Share(against / weight, weight**2 / squares)
 
 
 class Norms:
@@ -60,31 +82,23 @@ class Norms:
         first = min(tallies, default=0)
         hours = [hour for hour in hours if hour >= first]
         counts = np.array([tallies[hour][1] for hour in hours if hour in tallies])
-        if len(hours) < BLOCK // HOUR or not len(counts):
+        if len(hours) < _FEWEST_HOURS or not len(counts):
             return None
         mean = float(counts.max())
         for _ in range(4):
             mean = float(np.minimum(counts, max(6 * mean, 3)).sum() + 0.5) / len(hours)
         return mean
 
-    def shares(self, past: Sequence[Seen], present: Iterable[Seen]) -> tuple[Share, Share]:
-        """The share against in a leader's past quotes, and now.
-
-        Regular critics count for little in either, and a viral post for little in the past.
-        """
-        followers, posts = Counter(quote.follower for quote in past), Counter(quote.claim for quote in past)
-        against, weight, _ = _weighed(
-            (quote, _SAME_FOLLOWER * (followers[quote.follower] - 1) + _SAME_POST * (posts[quote.claim] - 1))
-            for quote in past
+    def usual_share(self, past: Past) -> Share:
+        """A quiet leader's share leans on the other leaders', the more so the more alike those are."""
+        shares = [(tally[1] / sum(tally), sum(tally)) for tally in self._leaders.values()]
+        typical = (fsum(share * min(size, _KNOWN) for share, size in shares) + 0.5) / (
+            sum(min(size, _KNOWN) for _, size in shares) + 1
         )
-        stream = (fsum(tally[1] / sum(tally) for tally in self._leaders.values()) + 0.5) / (
-            len(self._leaders) + 1
-        )
-        usual = Share((against + _PRIOR_QUOTES * stream) / (weight + _PRIOR_QUOTES), weight + _PRIOR_QUOTES)
-        against, weight, squares = _weighed(
-            (quote, _SAME_FOLLOWER * followers[quote.follower]) for quote in present
-        )
-        return usual, Share(against / weight, weight**2 / squares)
+        scale = typical * (1 - typical)
+        excess = [(share - typical) ** 2 / scale - 1 / size for share, size in shares if size >= _KNOWN]
+        prior = 1 / _correlation(excess, _BETWEEN_LEADERS)
+        return Share((past.against + prior * typical) / (past.weight + prior), past.weight + prior)
 
     def daily_cycle(self, hours: Sequence[int], hour: int) -> float:
         """How busy the stream usually is around this hour of the day, against its mean."""
@@ -107,11 +121,7 @@ class Norms:
         return sum(count for count, _ in others) / (usual + 5)
 
     def scatter(self, alerted: Collection[int]) -> float:
-        """The correlation of stances under one post: how far a post's share strays from its leader's norm.
-
-        A squared residual exceeds its variance 32% of the time, so that quantile estimates the variance
-        without heeding the odd pile-on.
-        """
+        """The correlation of stances under one post: how far a post's share strays from its leader's norm."""
         posts: dict[int, list[tuple[float, int]]] = defaultdict(list)
         for leader, claim in self._busy:
             if claim not in alerted:
@@ -122,10 +132,7 @@ class Norms:
             usual = (fsum(share for share, _ in found) + 0.1) / (len(found) + 0.2)
             scale = usual * (1 - usual) * (1 - 1 / len(found))
             excess += [(share - usual) ** 2 / scale - 1 / size for share, size in found]
-        least, assumed, most = _SCATTER
-        if len(excess) < 20:
-            return assumed
-        return min(max(sorted(excess)[int(0.68 * len(excess))], least), most)
+        return _correlation(excess, _BETWEEN_POSTS)
 
     def bursts(self, leader: int, size: int, hours: int, alerted: Collection[int]) -> int:
         """How many posts drew `size` accounts or more, and were about as far above their leader's traffic."""
@@ -148,6 +155,17 @@ def outside(hours: Sequence[int], spans: Sequence[Span]) -> list[int]:
     for start, end in spans:
         touched.update(range(max(start // HOUR, hours[0]), min((end - 1) // HOUR, hours[-1]) + 1))
     return [hour for hour in hours if hour not in touched]
+
+
+def _correlation(excess: Sequence[float], bounds: tuple[float, float, float]) -> float:
+    """From squared residuals, each less its sampling variance.
+
+    A square exceeds its variance 32% of the time, so that quantile estimates it despite the odd pile-on.
+    """
+    least, assumed, most = bounds
+    if len(excess) < 20:
+        return assumed
+    return min(max(sorted(excess)[int(0.68 * len(excess))], least), most)
 
 
 def _weighed(quotes: Iterable[tuple[Seen, float]]) -> tuple[float, float, float]:

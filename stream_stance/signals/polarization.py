@@ -6,7 +6,7 @@ combined as V(post) + V(follower) - V(quote), and never less than any of the thr
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from math import fsum, sqrt
 from typing import NamedTuple
@@ -77,6 +77,23 @@ def favor_share(quotes: Iterable[JudgedQuote]) -> Estimate | None:
     return _share(votes) if votes else None
 
 
+def cell_shares(measures: Measures) -> Iterator[tuple[Cell, Estimate | None]]:
+    """Each leader's share in favor by community, taken to be as clustered as its block of the matrix is."""
+    widening: dict[tuple[int | None, int | None], float] = {
+        (block.source, block.target): block.share.error**2
+        / _independent_variance(block.share.value, block.favor + block.against)
+        for block in measures.matrix
+    }
+    widest = max(widening.values(), default=1.0)
+    for cell in measures.cells:
+        if count := cell.favor + cell.against:
+            share = cell.favor / count
+            factor = min(widening.get((cell.community, cell.leader_community), widest), count)
+            yield cell, _wilson(share, count, factor * _independent_variance(share, count), 1e6)
+        else:
+            yield cell, None
+
+
 def make_cells(
     counts: Iterable[tuple[tuple[int, int | None, int | None], Sequence[int]]],
 ) -> tuple[Cell, ...]:
@@ -96,15 +113,22 @@ def _gap(own: Sequence[_Vote], other: Sequence[_Vote]) -> Estimate:
 
 
 def _share(votes: Sequence[_Vote]) -> Estimate:
-    """Wilson's interval, at the number of independent quotes that would give this variance."""
     (share, _), variance, freedom = _jackknife(votes, ())
-    smooth = _smoothed(share, len(votes))
+    return _wilson(share, len(votes), variance, freedom)
+
+
+def _wilson(share: float, count: int, variance: float, freedom: float) -> Estimate:
+    """Wilson's interval, at the number of independent quotes that would give this variance."""
+    smooth = _smoothed(share, count)
     pull = float(stdtrit(freedom, 0.975)) ** 2 * variance / (smooth * (1 - smooth))
     centre = (share + pull / 2) / (1 + pull)
     reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(
-        share, min(max(centre - reach, 0), share), max(min(centre + reach, 1), share), sqrt(variance)
-    )
+    low, high = max(centre - reach, 0), min(centre + reach, 1)
+    return Estimate(share, min(low, share), max(high, share), sqrt(variance))
+
+
+def _independent_variance(share: float, count: int) -> float:
+    return (smooth := _smoothed(share, count)) * (1 - smooth) / count
 
 
 def _smoothed(share: float, count: int) -> float:
@@ -121,8 +145,7 @@ def _jackknife(first: Sequence[_Vote], second: Sequence[_Vote]) -> tuple[list[fl
         count = len(votes)
         claims, followers, favor = zip(*votes, strict=True)
         shares[arm] = share = sum(favor) / count
-        smooth = _smoothed(share, count)
-        independent += smooth * (1 - smooth) / count
+        independent += _independent_variance(share, count)
         for moved, clusters in zip(moves, (claims, followers), strict=True):
             sizes = Counter(clusters)
             if len(sizes) == 1:

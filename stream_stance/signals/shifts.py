@@ -62,7 +62,7 @@ class Shifts:
     def _latest(self) -> Case | None:
         return next(reversed(self._cases.of_kind(AlertKind.SHIFT)), None)
 
-    def _comparable(self) -> list[Bucket]:
+    def _comparable(self) -> Sequence[Bucket]:
         latest = self._latest()
         since = latest.alert.start if latest else 0
         model = self._buckets[-1].model if self._buckets else ""

@@ -5,9 +5,10 @@ distribution as wide as the shares of this stream's posts really are. Each model
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from math import log10
-from typing import NamedTuple
 
 from scipy.special import betaincc
 
@@ -15,7 +16,7 @@ from stream_stance.settings.signals import SignalSettings
 from stream_stance.signals.alerts import AlertKind, Case, Evidence, Surge
 from stream_stance.signals.cases import Cases
 from stream_stance.signals.history import AGAINST, BLOCK, FORTNIGHT, History, Seen, between, count_between
-from stream_stance.signals.norms import Norms, Span, outside
+from stream_stance.signals.norms import Norms, Past, Span, outside
 from stream_stance.times import HOUR
 
 WIDTHS = (HOUR // 2, HOUR, 3 * HOUR)
@@ -28,12 +29,32 @@ _SHARES_OF_BUDGET = 15
 _BASELINE_QUOTES = 5_000
 
 
-class _Baseline(NamedTuple):
-    """`watched` hours are those with data; the `calm` ones also had no surge against this leader."""
+@dataclass
+class _Baseline:
+    """One leader's norm for one hour. `watched` hours had data; `calm` ones also had no surge against it."""
 
+    history: History
+    norms: Norms
+    model: str
+    leader: int
+    hour: int
     watched: Sequence[int]
-    calm: Collection[int]
-    hourly: float | None
+    calm: Sequence[int]
+
+    @cached_property
+    def hourly(self) -> float | None:
+        return self.norms.hourly(self.leader, self.calm)
+
+    @cached_property
+    def cycle(self) -> float:
+        return max(self.norms.daily_cycle(self.watched, self.hour), _QUIETEST)
+
+    @cached_property
+    def past(self) -> Past:
+        calm = set(self.calm)
+        quotes = between(self.history.by_leader[self.leader], 0, (self.calm[-1] + 1) * HOUR)
+        sample = quotes[:: len(quotes) // _BASELINE_QUOTES + 1]
+        return Past([q for q in sample if q.counted and q.model == self.model and q.time // HOUR in calm])
 
 
 class Surges:
@@ -74,9 +95,7 @@ class Surges:
 
     def _test(self, model: str, leader: int, now: int, gaps: Sequence[Span]) -> None:
         baseline = self._baseline(model, leader, now, gaps)
-        found = [
-            surge for width in WIDTHS if (surge := self._measure(model, leader, baseline, now - width, now))
-        ]
+        found = [surge for width in WIDTHS if (surge := self._measure(baseline, now - width, now))]
         if found and self._readiness(model) == 1:
             self._record(model, leader, max(found, key=_excess), now)
 
@@ -89,35 +108,39 @@ class Surges:
             hours = norms.watched_hours(now - WIDTHS[-1], gaps)
             surges = [(case.alert.start, case.alert.last) for case in self._cases_of(leader)]
             calm = outside(hours, surges)
-            self._cached[model, leader] = _Baseline(hours, set(calm), norms.hourly(leader, calm))
+            self._cached[model, leader] = _Baseline(
+                self._history, norms, model, leader, self._hour, hours, calm
+            )
         return self._cached[model, leader]
 
-    def _measure(self, model: str, leader: int, baseline: _Baseline, start: int, now: int) -> Surge | None:
-        if baseline.hourly is None:
-            return None
-        history, norms, least = self._history, self._norms[model], self._settings.min_surge
-        hours, usual = baseline.watched, baseline.hourly * (now - start) / HOUR
-        at_most = count_between(history.against[leader], start, now)
-        if at_most < max(least, _LIFT * _QUIETEST * usual):
-            return None
-        busy = max(
-            norms.daily_cycle(hours, now // HOUR), norms.elsewhere(leader, hours, start, now), _QUIETEST
+    def _measure(self, baseline: _Baseline, start: int, now: int) -> Surge | None:
+        history, norms, leader, least = (
+            self._history,
+            baseline.norms,
+            baseline.leader,
+            self._settings.min_surge,
         )
-        if at_most < _LIFT * (expected := usual * busy):
+        at_most = count_between(history.against[leader], start, now)
+        if at_most < least or baseline.hourly is None:
+            return None
+        usual = baseline.hourly * (now - start) / HOUR
+        if at_most < _LIFT * usual * _QUIETEST or at_most < _LIFT * usual * baseline.cycle:
             return None
         quotes = between(history.by_leader[leader], start, now)
-        sides = {quote.follower: quote for quote in quotes if quote.counted and quote.model == model}.values()
-        against = sum(quote.stance == AGAINST for quote in sides)
-        if against < max(least, _LIFT * expected):
+        sides = {q.follower: q for q in quotes if q.counted and q.model == baseline.model}.values()
+        if (against := sum(quote.stance == AGAINST for quote in sides)) < least:
             return None
-        past = between(history.by_leader[leader], 0, (hours[-1] + 1) * HOUR)
-        past = past[:: len(past) // _BASELINE_QUOTES + 1]
-        past = [q for q in past if q.counted and q.model == model and q.time // HOUR in baseline.calm]
-        norm, current = norms.shares(past, sides)
-        if min(share := against / len(sides), current.against) < norm.against + min(
-            _MIN_RISE, (1 - norm.against) / 2
-        ):
+        share, norm, current = (
+            against / len(sides),
+            norms.usual_share(baseline.past),
+            baseline.past.share_of(sides),
+        )
+        if min(share, current.against) - norm.against < min(_MIN_RISE, (1 - norm.against) / 2):
             return None
+        expected = usual * max(baseline.cycle, norms.elsewhere(leader, baseline.watched, start, now))
+        if against < _LIFT * expected:
+            return None
+        hours = len(baseline.watched)
         alerted = {
             claim
             for kind in (AlertKind.SURGE, AlertKind.CAMPAIGN)
@@ -131,7 +154,7 @@ class Surges:
         size = 1 / spread - 1
         seen = max(current.against - 0.5 / current.weight, 0)
         chance = float(betaincc(norm.against * size, (1 - norm.against) * size, seen))
-        rank = 1 + norms.bursts(leader, len(sides), len(hours), alerted) * FORTNIGHT / HOUR / len(hours)
+        rank = 1 + norms.bursts(leader, len(sides), hours, alerted) * FORTNIGHT / HOUR / hours
         if chance * rank * _SHARES_OF_BUDGET > self._settings.false_surges:
             return None
         return Surge(start, now, against, expected, share, norm.against, log10(max(chance, 1e-300)))
