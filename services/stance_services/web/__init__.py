@@ -1,1 +1,1 @@
-"""What the product serves over HTTP."""
+"""The pages, the JSON API and the report. Only `server` and what it imports need FastAPI."""

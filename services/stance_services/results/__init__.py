@@ -1,0 +1,1 @@
+"""Stored results, shaped for people. The pages, the JSON API and the report all read them from here."""
