@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-cluster test-browser lint format dashboards constraints
+.PHONY: install demo test test-cluster test-browser lint format generate constraints
 
 install: $(INSTALLED)
 
@@ -14,6 +14,10 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 demo: install
 	$(BIN)/stream-stance demo
+
+# docker-compose.yml without Docker. Needs Java 17 and Maven; runs Prometheus and Alertmanager if they are on PATH.
+cluster: install
+	exec $(BIN)/python -m deploy.local
 
 test: install
 	$(BIN)/pytest
@@ -36,8 +40,10 @@ format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-dashboards: install
+# Writes the dashboards and the reference pages again from the code.
+generate: install
 	$(BIN)/python deploy/grafana/generate.py
+	$(BIN)/python docs/generate.py
 
 # Pins every dependency, keeping the present pins where they still fit. Needs uv.
 constraints:

@@ -1,4 +1,4 @@
-"""Writes the dashboards in `dashboards/`. Run it after a change: `make dashboards`."""
+"""Writes the dashboards in `dashboards/`. Run it after a change: `make generate`."""
 
 import json
 from pathlib import Path

@@ -10,19 +10,15 @@ from stance_services.analyst import Analyst
 from stance_services.progress import RunProgress
 from stance_services.sources import Sources
 from stance_services.summary import print_summary
-from stream_stance.analysis import Analysis
 from stream_stance.classifier import Classifier
-from stream_stance.errors import Conflict
-from stream_stance.pipeline import Pipeline
+from stream_stance.engine import Engine
 from stream_stance.settings.analysis import AnalysisSettings
 from stream_stance.settings.web import WebSettings
 from stream_stance.store import Store
-from stream_stance.store.leaders import load_roster, save_roster
-from stream_stance.store.log import first_time, hours_changed, read_marks
+from stream_stance.store.log import hours_changed, read_marks
 from stream_stance.store.progress import read_progress
 from stream_stance.store.writer import read_position
 from stream_stance.times import HOUR, rfc3339
-from stream_stance.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
@@ -35,24 +31,14 @@ class Monitor:
     """If the sources bring no leaders it uses the stored roster, or picks one from the files."""
 
     def __init__(
-        self,
-        store: Store,
-        sources: Sources,
-        classifier: Classifier,
-        settings: AnalysisSettings,
+        self, store: Store, sources: Sources, classifier: Classifier, settings: AnalysisSettings
     ) -> None:
         self._store = store
         self._sources = sources
         self._settings = settings
-        leaders = sources.leaders
-        if leaders or not (roster := load_roster(store)).leaders:
-            if not leaders:
-                leaders = sources.pick_leaders()
-                log.info(
-                    "No roster was given, so the %d most reposted accounts are the leaders.", len(leaders)
-                )
-            roster = save_roster(store, leaders)
-        self._pipeline = Pipeline(store, roster, classifier)
+        self._engine = Engine(store, classifier, sources.leaders, settings)
+        if not sources.archive:
+            self._engine.require_roster()
         self._progress = RunProgress()
 
     def run_once(self) -> None:
@@ -60,7 +46,7 @@ class Monitor:
         with self._reporting():
             self._read_files()
             self._read_live(lambda watermark: None)
-            self._finish()
+            self._engine.analyse(self._progress.analysed)
 
     def run(self, web: WebSettings, announce: Callable[[str], None] = _announce) -> None:
         """Analyse while reading, and keep serving the results. Returns on Ctrl-C."""
@@ -72,7 +58,7 @@ class Monitor:
                 with Analyst(self._store, self._settings) as analyst:
                     self._read_files()
                     self._read_live(analyst.reach)
-                self._finish()
+                self._engine.analyse(self._progress.analysed)
             log.info("All input has been read. Still serving %s; Ctrl-C stops.", address)
             with Analyst(self._store, self._settings):
                 threading.Event().wait()
@@ -81,7 +67,7 @@ class Monitor:
         if not (archive := self._sources.archive):
             return
         version, analysed = read_marks(self._store)[0], read_progress(self._store).until
-        for changes in self._pipeline.process_archive(archive):
+        for changes in self._engine.read_archive(archive):
             self._progress.stored(changes, archive.bytes_read / max(archive.size, 1))
         if archive.finished_earlier:
             log.info(
@@ -96,20 +82,10 @@ class Monitor:
 
     def _read_live(self, on_watermark: Callable[[int], None]) -> None:
         if live := self._sources.live:
-            for batch in live.batches(self._pipeline.roster, partial(read_position, self._store)):
-                self._progress.stored(self._pipeline.process(batch))
+            for batch in live.batches(self._engine.pipeline.roster, partial(read_position, self._store)):
+                self._progress.stored(self._engine.pipeline.process(batch))
                 if batch.watermark is not None:
                     on_watermark(batch.watermark)
-
-    def _finish(self) -> None:
-        upkeep = Upkeep(self._store, self._settings.retention.retention)
-        start = read_progress(self._store).until or first_time(self._store) or 0
-        while True:
-            upkeep.run()
-            with suppress(Conflict):  # an erasure meanwhile: go on from what was published
-                analysis = Analysis(self._store, self._settings)
-                analysis.finish(partial(self._progress.analysed, start, analysis.end() or 0))
-                return upkeep.run()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -28,7 +28,7 @@ def groups() -> list[type[Settings]]:
 
 
 def description(field: FieldInfo) -> str:
-    return str(get_args(field.type)[1].description)
+    return str(get_args(field.type)[-1].description)
 
 
 def value_type(field: FieldInfo) -> Any:
