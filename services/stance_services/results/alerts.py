@@ -29,7 +29,7 @@ class Notice(Struct, frozen=True):
 
 
 class Muting(Struct, frozen=True):
-    """Silences the notifications of alerts that match all of `alert`, `leader` and `kind` that are not null."""
+    """Silences the alerts that match each of `alert`, `leader` and `kind` that is not null."""
 
     id: str
     until: datetime

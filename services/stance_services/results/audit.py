@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from heapq import merge
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -24,13 +26,14 @@ SAMPLE_LIMIT = 20_000  # the latest quotes, from which the sample is drawn
 
 _LATEST = 5
 _AT_ONCE = 20
+_ROUND = 5  # labels from each community, in an order that does not give the community away
 _REFERENCE = re.compile(r"([0-9]{1,9}|[1-3][0-9]{9})-([0-9a-f]{16})")
 
 _Place = tuple[int, int]  # a quote's time and key
 
 
 class Question(Struct, frozen=True):
-    """A quote to label. The model's answer and the writer's community are withheld: they would sway the label."""
+    """A quote to label. The model's answer and the writer's community are withheld, lest they sway it."""
 
     quote: str
     claim: str
@@ -75,7 +78,7 @@ class _Pool(NamedTuple):
 
 
 def read_audit(snapshot: Snapshot, skip: int = 0) -> Audit:
-    """The question comes from the community that is furthest from enough labels, passing over `skip`."""
+    """The question comes from the communities with the fewest labels, passing over `skip` others."""
     pool = _pool(snapshot)
     tallies = tally(snapshot.labelled, pool.model)
     scrutinies = []
@@ -144,16 +147,15 @@ def _pool(snapshot: Snapshot) -> _Pool:
 
 
 def _questions(snapshot: Snapshot, pool: _Pool, tallies: dict[int, Tally], skip: int) -> Iterator[Question]:
-    def need(community: int) -> tuple[bool, int, int]:
+    def queue(community: int) -> Iterator[tuple[bool, int, int, int]]:
         counts = tallies.get(community, Tally())
-        return is_enough(counts), counts.labelled, community
+        need = is_enough(counts), counts.labelled // _ROUND
+        return ((*need, key, time) for time, key in pool.places[community] if (time, key) not in done)
 
     done = {(quote.time, quote.key) for quote, _ in snapshot.labelled}
-    waiting = [
-        place for one in sorted(pool.places, key=need) for place in pool.places[one] if place not in done
-    ]
-    for first in range(0, len(waiting), _AT_ONCE):
-        quotes = find_quotes(snapshot.store, waiting[first : first + _AT_ONCE])
+    waiting = ((time, key) for *_, key, time in merge(*map(queue, pool.places)))
+    while places := list(islice(waiting, _AT_ONCE)):
+        quotes = find_quotes(snapshot.store, places)
         claims = read_claims(snapshot.store, {quote.claim for quote in quotes})
         for quote in quotes:
             if quote.text and quote.claim in claims and (skip := skip - 1) < 0:

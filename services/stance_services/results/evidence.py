@@ -16,7 +16,7 @@ from stance_services.results.posts import Post, describe_posts, link_to
 from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot, moment
 from stance_services.results.tiles import WIDTHS, cut
 from stream_stance.events import Stance
-from stream_stance.signals.alerts import Alert, Campaign, Cited, Evidence, Shift, Sign, Surge
+from stream_stance.signals.alerts import Alert, Campaign, Cited, Evidence, Occasion, Shift, Sign, Surge
 from stream_stance.signals.series import Estimate
 from stream_stance.signals.summary import odds
 from stream_stance.store.alerts import read_evidence
@@ -51,16 +51,19 @@ class Sample(Struct, frozen=True):
     link: str | None
 
 
-class Gathering(Span, frozen=True):
-    """An occasion on which named `accounts` used one wording or arrived together, and how many chance `expected`.
-
-    `others` counts everyone else's quotes of that leader meanwhile.
-    """
+class Tie(Struct, frozen=True):
+    """Named `accounts` used one wording, or arrived together, where chance would bring `expected` of them."""
 
     sign: Sign
-    leader: LeaderRef
     accounts: int
     expected: float
+
+
+class Gathering(Span, frozen=True):
+    """One occasion, which may show both signs. `others` counts anyone else's quotes of that leader then."""
+
+    leader: LeaderRef
+    ties: list[Tie]
     others: int
     samples: list[Sample]
 
@@ -89,7 +92,7 @@ class Outburst(Span, frozen=True):
 
 
 class Movement(Struct, frozen=True):
-    """A shift in the raw gap, and the part of it that each community's followers and each leader account for."""
+    """A shift in the raw gap, with each community's part in it, and each leader's."""
 
     before: Estimate
     after: Estimate
@@ -109,14 +112,14 @@ class Dossier(Span, frozen=True):
     gaps: list[Span]
     cut_short: bool = False
     step_seconds: int = 0
-    timeline: list[Bar] = []
-    posts: list[Post] = []
+    timeline: Sequence[Bar] = ()
+    posts: Sequence[Post] = ()
     surge: Outburst | None = None
     shift: Movement | None = None
     named: int = 0
-    occasions: list[Gathering] = []
-    accounts: list[Account] = []
-    samples: list[Sample] = []
+    occasions: Sequence[Gathering] = ()
+    accounts: Sequence[Account] = ()
+    samples: Sequence[Sample] = ()
 
 
 def read_dossier(snapshot: Snapshot, alert: Alert, disclosure: Disclosure) -> Dossier:
@@ -221,19 +224,27 @@ def _timeline(
 def _campaign(
     snapshot: Snapshot, campaign: Campaign, evidence: Evidence, disclosure: Disclosure
 ) -> tuple[list[Gathering], list[Account]]:
-    order = sorted(range(len(campaign.occasions)), key=lambda number: campaign.occasions[number].start)
-    places = {number: place for place, number in enumerate(order)}
-    by_occasion: dict[int, list[Cited]] = defaultdict(list)
+    groups = _simultaneous(campaign.occasions)
+    places = {number: place for place, group in enumerate(groups) for number in group}
+    by_place: dict[int, list[Cited]] = defaultdict(list)
     by_account: dict[int, list[Cited]] = {account: [] for account in evidence.accounts}
     for cited in evidence.quotes:
-        by_occasion[cited.occasion].append(cited)
-        by_account.get(cited.follower, []).append(cited)
+        if cited.occasion in places:  # the evidence may be a moment newer than the alert
+            by_place[places[cited.occasion]].append(cited)
+            by_account.get(cited.follower, []).append(cited)
     occasions = []
-    for number in order:
-        met = campaign.occasions[number]
-        samples = _samples(snapshot, by_occasion[number], _SAMPLES_EACH, disclosure)
-        leader, times = snapshot.leader(met.leader), (moment(met.start), moment(met.end))
-        occasions.append(Gathering(*times, met.sign, leader, met.accounts, met.expected, met.others, samples))
+    for place, group in enumerate(groups):
+        found = [campaign.occasions[number] for number in group]
+        occasions.append(
+            Gathering(
+                start=moment(found[0].start),
+                end=moment(max(one.end for one in found)),
+                leader=snapshot.leader(found[0].leader),
+                ties=[Tie(one.sign, one.accounts, one.expected) for one in found],
+                others=max(one.others for one in found),
+                samples=_samples(snapshot, by_place[place], _SAMPLES_EACH, disclosure),
+            )
+        )
     names = follower_names(snapshot.store, by_account, identify=disclosure is Disclosure.IDENTIFIED)
     accounts = [
         Account(
@@ -244,6 +255,19 @@ def _campaign(
         for account, quotes in by_account.items()
     ]
     return occasions, sorted(accounts, key=lambda account: (-len(account.occasions), account.name))
+
+
+def _simultaneous(occasions: Sequence[Occasion]) -> list[list[int]]:
+    """Their numbers in order of time, joined where they overlap on one leader: that happened only once."""
+    groups: list[list[int]] = []
+    latest: dict[int, tuple[list[int], int]] = {}
+    for number, found in sorted(enumerate(occasions), key=lambda item: item[1].start):
+        group, end = latest.get(found.leader, ([], -1))
+        if found.start > end:
+            groups.append(group := [])
+        group.append(number)
+        latest[found.leader] = group, max(end, found.end)
+    return groups
 
 
 def _samples(snapshot: Snapshot, cited: Sequence[Cited], count: int, disclosure: Disclosure) -> list[Sample]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -12,7 +13,7 @@ from stance_services.results.posts import Post, describe_posts
 from stance_services.results.series import mentions, read_period
 from stance_services.results.shares import share_of
 from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot, moment
-from stance_services.results.tiles import Cells, merge, totals
+from stance_services.results.tiles import Cells, totals
 from stream_stance.events import Stance
 from stream_stance.roster import Leader
 from stream_stance.signals.series import Estimate
@@ -21,7 +22,8 @@ from stream_stance.store.recent import affordable_start, quotes_in_parts
 
 _POSTS = 5
 _POSTS_LIMIT = 10_000  # quotes read to find the most answered posts
-_COURSE_STEPS = 12
+_COURSE_STEPS = 20
+_QUOTES_A_STEP = 15
 
 
 class Standing(Struct, frozen=True):
@@ -98,7 +100,7 @@ def read_profile(snapshot: Snapshot, number: int, period: Period) -> Profile:
         word=period.word,
         cut_short=series.cut_short,
         step_seconds=series.width,
-        standing=_standings(snapshot, period, {number: sides_of([merge(parts)])})[0],
+        standing=_standings(snapshot, period, {number: sides_of(parts)})[0],
         points=points,
         receptions=_receptions(snapshot, points, parts),
         posts_since=moment(since),
@@ -124,25 +126,32 @@ def _receptions(snapshot: Snapshot, points: Sequence[Span], parts: Sequence[Cell
     for place, cells in enumerate(parts):
         for _, community, favor, against, _ in cells.tolist():
             decided[community][place] = favor, favor + against
-    stride = max(-(-len(points) // _COURSE_STEPS), 1)
-    steps = [range(first, min(first + stride, len(points))) for first in range(0, len(points), stride)]
     receptions = [
         Reception(
             snapshot.community(community),
             Sides(*counts),
             share_of(list(decided[community].values())),
-            [
-                Share(
-                    points[step[0]].start,
-                    points[step[-1]].end,
-                    share_of([decided[community].get(place, (0, 0)) for place in step]),
-                )
-                for step in steps
-            ],
+            _course(points, decided[community]),
         )
         for community, counts in totals(parts, 1).items()
     ]
     return sorted(receptions, key=lambda one: (one.community.id is None, -one.quotes.total))
+
+
+def _course(points: Sequence[Span], decided: dict[int, tuple[int, int]]) -> list[Share]:
+    """In as many steps as the number of quotes can bear."""
+    count = (
+        min(sum(total for _, total in decided.values()) // _QUOTES_A_STEP, _COURSE_STEPS, len(points)) or 1
+    )
+    cuts = [len(points) * step // count for step in range(count + 1)]
+    return [
+        Share(
+            points[first].start,
+            points[last - 1].end,
+            share_of([decided[place] for place in range(first, last) if place in decided]),
+        )
+        for first, last in pairwise(cuts)
+    ]
 
 
 def _most_quoted(snapshot: Snapshot, leader: int, period: Period) -> tuple[int, list[Post]]:

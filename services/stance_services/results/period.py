@@ -12,7 +12,6 @@ from stream_stance.times import DAY, HOUR, parse_moment
 
 MAX_WORD = 80
 
-_DEFAULT_WHEN_LIVE = 30 * DAY
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -39,18 +38,21 @@ def whole_period(snapshot: Snapshot) -> Period:
     return Period(start - start % step, end, step)
 
 
+def usual_length(snapshot: Snapshot) -> str:
+    """What is shown unasked: a month of a live stream, the whole of an archive."""
+    return "30d" if snapshot.now - (snapshot.progress.until or 0) < DAY else "all"
+
+
 def choose_period(
     snapshot: Snapshot, last: str = "", since: str = "", until: str = "", word: str = ""
 ) -> Period:
-    """From what a person typed. `last` counts back from the end of the data, and a bare `until` date is included.
-
-    With nothing given, it is the last 30 days of a live stream and the whole of an archive.
-    """
+    """From what a person typed. `last` counts back from the end, and a bare `until` date is included."""
     if len(word := " ".join(word.split())) > MAX_WORD:
         raise StanceError(f"The word to look for may have at most {MAX_WORD} characters.")
     if last and since:
         raise StanceError("Give either the length of the period or its start, not both.")
     whole = whole_period(snapshot)
+    last = last if last or since or until else usual_length(snapshot)
     try:
         start = parse_moment(since) if since else None
         end = parse_moment(until) + DAY * bool(_DATE.fullmatch(until.strip())) if until else None
@@ -59,8 +61,6 @@ def choose_period(
         raise StanceError(f"{error}.") from None
     if length == 0 or (start is not None and end is not None and start >= end):
         raise StanceError("The period must end after it starts.")
-    if not (last or since or until) and snapshot.now - whole.end < DAY:
-        length = Duration(_DEFAULT_WHEN_LIVE)
     end = whole.end if end is None else min(max(end + -end % whole.step, whole.start), whole.end)
     start = whole.start if start is None else min(max(start - start % whole.step, whole.start), whole.end)
     period = Period(start, end, whole.step, word)

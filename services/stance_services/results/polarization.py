@@ -82,7 +82,7 @@ class Polarization(Span, frozen=True):
     """`whole`, `recent` (the last day) and `matrix` count only the latest model's stances.
 
     With a `word`, `cut_short` says that the search stopped at its limit, at `start`.
-    `communities` are those in the matrix, the most quoted first. `gaps` are stretches that were not collected.
+    `communities` are those in the matrix, the busiest first. `gaps` are stretches that were not collected.
     """
 
     word: str

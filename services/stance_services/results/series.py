@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -22,7 +24,8 @@ SEARCH_LIMIT = 100_000  # quotes that the word filter reads
 _MOST_POINTS = {DAY: 200} | dict.fromkeys(WIDTHS[5:], 320)
 _USUAL_POINTS = 60
 _FEWEST_POINTS = 12
-_WORD = re.compile(r"#?\w+")
+_NOISY = 0.2  # a gap's standard error
+_WORD = re.compile(r"\w")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, Japanese, Chinese
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -39,20 +42,18 @@ class Series(NamedTuple):
 
 def read_period(snapshot: Snapshot, period: Period) -> Series:
     if period.word:
-        key = "search", period.word, period.start, min(period.end, snapshot.progress.until or 0)
-        return snapshot.scan(key, lambda: _search(snapshot, period))
+        return snapshot.scan(period, lambda: _search(snapshot, period))
     analysed, day = snapshot.progress.until or 0, period.tail(DAY)
-    for width in _widths(period):
-        tiles = snapshot.tiles.between(period.start, period.end, width, analysed)
-        if _dense_enough(tiles):
-            break
+    width, tiles = _readable(
+        period, lambda width: snapshot.tiles.between(period.start, period.end, width, analysed)
+    )
     return Series(period, width, tiles, snapshot.tiles.between(day.start, day.end, period.step, analysed))
 
 
 def mentions(text: str, word: str) -> bool:
     """Whether `text` has the word or phrase, whatever its case and accents. A word also finds its hashtag.
 
-    >>> mentions("La #Sanità è pubblica", "sanita"), mentions("La sanità", "#sanità"), mentions("tassello", "tasse")
+    >>> mentions("La #Sanità", "sanita"), mentions("La sanità", "#sanità"), mentions("tassello", "tasse")
     (True, False, False)
     """
     text, word = _fold(text), _fold(word)
@@ -67,20 +68,21 @@ def _fold(text: str) -> str:
     return " ".join(_ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())).split())
 
 
-def _widths(period: Period) -> list[int]:
-    """Those at which a chart of the period can be read, finest first."""
+def _readable(period: Period, make: Callable[[int], list[Tile]]) -> tuple[int, list[Tile]]:
+    """The finest tiles that fit on a chart; coarser ones where many hold too few quotes to mean much."""
     usable = sorted({period.step, *(width for width in WIDTHS if width % period.step == 0)})
     length = period.end - period.start
-    return [width for width in usable if length <= width * _MOST_POINTS.get(width, _USUAL_POINTS)] or usable[
-        -1:
-    ]
-
-
-def _dense_enough(tiles: list[Tile]) -> bool:
-    """Where most points have too few quotes for a gap, wider ones say more."""
-    measured = sum(tile.bucket.measures.gap is not None for tile in tiles)
-    placed = any(tile.bucket.measures.matrix for tile in tiles)
-    return len(tiles) <= 2 * _FEWEST_POINTS or not placed or measured >= 0.6 * len(tiles)
+    fitting = [width for width in usable if length <= width * _MOST_POINTS.get(width, _USUAL_POINTS)]
+    width, *coarser = fitting or usable[-1:]
+    tiles = make(width)
+    for wider in coarser:
+        gaps = [tile.bucket.measures.gap for tile in tiles if tile.bucket.measures.matrix]
+        noisy = sum(gap is None or gap.error > _NOISY for gap in gaps)
+        fewest = _FEWEST_POINTS if 2 * noisy < len(gaps) else _FEWEST_POINTS // 3
+        if noisy <= len(gaps) / 8 or length < fewest * wider:
+            break
+        width, tiles = wider, make(wider)
+    return width, tiles
 
 
 def _search(snapshot: Snapshot, asked: Period) -> tuple[Series, int]:
@@ -105,7 +107,5 @@ def _search(snapshot: Snapshot, asked: Period) -> tuple[Series, int]:
                 tiles.append(tile_of([score_bucket(start, end, found[first:last], labels, Structure())]))
         return tiles
 
-    for width in _widths(period):
-        if _dense_enough(tiles := score(period, width)):
-            break
+    width, tiles = _readable(period, partial(score, period))
     return Series(period, width, tiles, score(period.tail(DAY), DAY), period.start > asked.start), read

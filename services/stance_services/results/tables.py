@@ -91,19 +91,11 @@ def dossier_files(dossier: Dossier) -> dict[str, bytes]:
     }
     if dossier.occasions:
         files["occasions.csv"] = _csv(
-            ["occasion", "start", "end", "sign", "leader", "accounts", "expected", "others"],
+            ["occasion", "start", "end", "leader", "sign", "accounts", "expected", "others"],
             (
-                (
-                    number,
-                    met.start,
-                    met.end,
-                    met.sign,
-                    met.leader.name,
-                    met.accounts,
-                    met.expected,
-                    met.others,
-                )
+                (number, met.start, met.end, met.leader.name, *astuple(tie), met.others)
                 for number, met in enumerate(dossier.occasions, 1)
+                for tie in met.ties
             ),
         )
         files["accounts.csv"] = _csv(

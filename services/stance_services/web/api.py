@@ -44,7 +44,7 @@ class NewVerdict(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class NewMute(Struct, frozen=True, forbid_unknown_fields=True):
-    """`duration` is like 6h or 7d, and at most a year. The rest narrows it; a `leader` is an id or a handle."""
+    """`duration` is like 6h or 7d, at most a year. The rest narrows it; a `leader` is an id or a handle."""
 
     duration: str
     alert: str | None = None
@@ -158,7 +158,7 @@ def leader(
 
 @router.get("/alerts", **_gives(list[Notice]))
 def list_alerts(request: Request, chosen: Chosen, kind: Kind = None) -> Response:
-    """The alerts that touch the period, the latest first. `word` does not narrow them."""
+    """The alerts that touch the period, the latest first. A word does not narrow them."""
     return _json(request, lambda now: read_notices(now, chosen.period(now), kind=kind))
 
 

@@ -1,4 +1,4 @@
-"""What pages and API have in common: the period asked for, and answers that are kept while the store stands still."""
+"""What pages and API share: the period asked for, and answers kept while the store stands still."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -86,7 +86,7 @@ class Chart:
         return [(name, round(y + drop, 2)) for name, y in labels]
 
     def _runs(self, points: Sequence[Span], measure: str) -> list[_Run]:
-        """A line breaks where a value is missing, where nothing happened for long, and at a change of model."""
+        """A line breaks at a missing value, a long silence or a change of model."""
         groups: list[list[Span]] = [[]]
         for point in points:
             if getattr(point, measure) is None:
@@ -105,9 +105,12 @@ class Chart:
 
 
 def of_measures(span: Span, points: Sequence[Span], *measures: str, lines: int = 4) -> Chart:
-    """The scale takes in zero and every value. An interval may run off it, or one sparse point would flatten all."""
-    values = [found.value for point in points for name in measures if (found := getattr(point, name))]
-    low, high = min([0, *values]), min(max([0.2, *values]) + 0.05, 1)
+    """The scale takes in zero, every value and most intervals: one sparse point must not flatten the rest."""
+    found = [one for point in points for name in measures if (one := getattr(point, name))]
+    spared = len(found) // 8
+    lows = [0, *(one.value for one in found), *sorted(one.low for one in found)[spared:]]
+    highs = [0.2, *(one.value for one in found), *sorted((one.high for one in found), reverse=True)[spared:]]
+    low, high = min(lows), max(highs)
     return _scaled(span, low, high, _round_step((high - low) / lines))
 
 
@@ -119,7 +122,7 @@ def of_volumes(span: Span, points: Sequence[Volume]) -> Chart:
     low, high = (
         max([1, *(getattr(point.quotes, side) for point in points)]) for side in ("favor", "against")
     )
-    return _scaled(span, -low, high, ceil(_round_step((high + low) / 6)))
+    return _scaled(span, -low, high, ceil(_round_step(max((high + low) / 6, 1))))
 
 
 def latest(points: Sequence[Span], measure: str) -> Estimate | None:

@@ -13,6 +13,7 @@ from stance_services.results.communities import read_map
 from stance_services.results.evidence import Disclosure, read_dossier
 from stance_services.results.health import read_health
 from stance_services.results.leaders import read_profile, read_standings
+from stance_services.results.period import usual_length
 from stance_services.results.polarization import read_polarization
 from stance_services.results.snapshot import Snapshot
 from stance_services.web.api import Kind, Net, Skip, describe
@@ -49,7 +50,11 @@ def leaders(request: Request, chosen: Chosen) -> Response:
 def leader(request: Request, name: str, chosen: Chosen) -> Response:
     def gather(now: Snapshot) -> dict[str, Any]:
         number, period = now.find_leader(name), chosen.period(now)
-        return {"profile": read_profile(now, number, period), "notices": read_notices(now, period, number)}
+        return {
+            "profile": read_profile(now, number, period),
+            "notices": read_notices(now, period, number),
+            "mutes": [mute for mute in read_mutings(now) if mute.leader == now.leader(number)],
+        }
 
     return _page(request, "leader", gather, chosen)
 
@@ -106,6 +111,7 @@ def _page(
             section=name,
             health=read_health(now),
             stamp=now.stamp,
+            usual_length=usual_length(now),
             choice=asdict(chosen) if chosen else {},
             has_token=bool(request.app.state.token),
             **gather(now),

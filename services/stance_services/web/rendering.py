@@ -49,7 +49,8 @@ def _when(time: datetime) -> str:
 
 def _between(start: datetime, end: datetime) -> str:
     """
-    >>> _between(datetime(2020, 5, 1), datetime(2020, 5, 2)), _between(datetime(2020, 5, 1), datetime(2020, 5, 1, 3))
+    >>> day = datetime(2020, 5, 1)
+    >>> _between(day, day + timedelta(days=1)), _between(day, day + timedelta(hours=3))
     ('1 May 2020', '1 May 2020, 00:00 to 03:00')
     """
     last = max(end - timedelta(seconds=1), start)
@@ -78,7 +79,6 @@ _TEMPLATES = Environment(
     loader=PackageLoader("stance_services.web"),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
 )

@@ -88,6 +88,7 @@ def _report(snapshot: Snapshot, template: str, sheets: dict[str, bytes], at: int
         standalone=True,
         health=read_health(snapshot),
         made=moment(snapshot.now),
+        graphed=moment(partitions.time) if partitions else None,
         style=Markup(style),
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         downloads=[

@@ -17,7 +17,7 @@ def report(
             "--out",
             "-o",
             metavar="PATH",
-            help="A .html file, which holds its CSV and graph files; or a folder, to get those beside it too.",
+            help="A .html file, with CSV and graph files inside; or a folder, to get those beside it too.",
         ),
     ] = Path("report.html"),
     alert: Annotated[str, typer.Option(metavar="ID", help="Report on this alert, not on a period.")] = "",
