@@ -12,6 +12,7 @@ from stream_stance.settings.analysis import AnalysisSettings
 from stream_stance.store import Store
 from stream_stance.store.connection import reaching
 from stream_stance.store.log import read_marks
+from stream_stance.times import PANE
 from stream_stance.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
@@ -73,13 +74,15 @@ class Analyst:
                 return
 
     def _follow(self, analysis: Analysis) -> None:
-        shown, next_refresh = None, 0.0
+        shown, next_refresh, reached = None, 0.0, 0
         while True:
             self._wake.clear()
             self._check()
             self._upkeep.run()
             if watermark := self._reached(analysis):
                 analysis.advance(watermark, self._check)
+                if watermark // PANE > reached // PANE:  # a recorded pass may have replaced the display
+                    shown, reached = None, watermark
             if (began := time.monotonic()) >= next_refresh and (marks := read_marks(self._store)) != shown:
                 analysis.refresh()
                 shown = marks

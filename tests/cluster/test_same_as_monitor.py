@@ -7,7 +7,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from msgspec.structs import replace
+from typer.testing import CliRunner
 
+from stance_services.cli import application
 from stance_services.demo import story
 from stance_services.demo.debate import Debate
 from stance_services.demo.run import write_roster
@@ -20,7 +22,7 @@ from tests.cluster.rig import KEYWORD_COMMAND, until
 pytestmark = pytest.mark.cluster
 
 START = int(datetime(2024, 3, 4, tzinfo=UTC).timestamp())
-VIEWS = ("weights", "communities", "alerts", "changes")
+VIEWS = ("weights", "communities", "alerts", "changes", "polarization")
 
 
 @pytest.fixture(scope="module")
@@ -50,14 +52,16 @@ def analysed_to_the_end_of(rig, events):
 
 def assert_same_results(rig):
     def show(view, database):
-        said = rig.run("show", view, "--json", "--identify", "--redis", f"{rig.url}/{database}")
-        return [json.loads(line) for line in said.splitlines() if line.startswith("{")]
+        arguments = ["show", view, "--json", "--identify", "--redis", f"{rig.url}/{database}"]
+        shown = CliRunner().invoke(application(), arguments, catch_exceptions=False)
+        return [json.loads(line) for line in shown.stdout.splitlines()]
 
     expected = {view: show(view, 1) for view in (*VIEWS, "status")}
     assert {alert["kind"] for alert in expected["alerts"]} >= {"hostile_surge", "coordinated_campaign"}
     assert len({row["community"] for row in expected["communities"]}) > 2
     assert sorted(map(str, show("weights", 0))) == sorted(map(str, expected["weights"]))
-    for view in VIEWS[1:]:
+    until(lambda: show("communities", 0) == expected["communities"], pause=1)  # the display follows shortly
+    for view in VIEWS[2:]:
         assert show(view, 0) == expected[view]
     (status,) = show("status", 0)
     for name in ("read", "applied", "duplicate", "not_about_leader", "rejected", "quotes"):

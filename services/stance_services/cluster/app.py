@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 import faust
@@ -18,21 +18,21 @@ _RECORDS_A_RUN = 2_000
 
 
 class StanceApp(faust.App):
-    """Reports a crash to `on_crash`, from any thread. Unless it `reads`, it joins no consumer group."""
+    """`run_bytes` names the topics; with none it joins no group. `on_crash` may be called from any thread."""
 
     def __init__(
         self,
         kafka: Kafka,
         worker: WorkerSettings,
         resume: Resume,
+        run_bytes: Mapping[str, int],
         on_crash: Callable[[BaseException], None],
-        *,
-        reads: bool,
     ) -> None:
         # They log every retry, and Faust logs whole records. What matters reaches `on_crash` or the health.
         for library in ("faust", "mode", "aiokafka", "asyncio", __name__, RunConsumer.__module__):
             logging.getLogger(library).setLevel(logging.CRITICAL + 1)
         self._resume = resume
+        self._run_bytes = run_bytes
         self._on_crash = on_crash
         super().__init__(
             kafka.settings.topic_prefix,
@@ -53,7 +53,9 @@ class StanceApp(faust.App):
             topic_disable_leader=True,
             web_enabled=False,
         )
-        self.boot_strategy = BootStrategy(self, enable_kafka_producer=False, enable_kafka_consumer=reads)
+        self.boot_strategy = BootStrategy(
+            self, enable_kafka_producer=False, enable_kafka_consumer=bool(run_bytes)
+        )
 
     @property
     def runs(self) -> RunConsumer:
@@ -79,6 +81,7 @@ class StanceApp(faust.App):
             beacon=self.beacon,
             loop=self.loop,
             resume=self._resume,
+            run_bytes=self._run_bytes,
         )
 
 

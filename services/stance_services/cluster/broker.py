@@ -86,7 +86,7 @@ class Broker:
 
     def start(self, *format_options: str) -> None:
         """Returns once it accepts clients. `format_options` go to Kafka's storage tool on the first start."""
-        java = [_program("java"), *_JAVA_OPTIONS, "-cp", f"{_jars()}/*"]
+        java = [_program("java"), *_JAVA_OPTIONS, "-cp", f"{kafka_jars()}/*"]
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         configuration, output = self._folder / "server.properties", self._folder / "kafka.log"
         configuration.write_text("".join(f"{name}={value}\n" for name, value in self._properties.items()))
@@ -118,7 +118,8 @@ class Broker:
                 self._process.wait()
 
 
-def _jars() -> Path:
+def kafka_jars() -> Path:
+    """The folder of Kafka's jars, fetched if need be."""
     cache = user_cache_path("stream-stance", ensure_exists=True)
     folder = cache / f"kafka-{VERSION}"
     with FileLock(cache / "kafka.lock"):

@@ -83,7 +83,7 @@ class Kafka:
             "sasl_mechanism": settings.kafka_sasl,
             "sasl_plain_username": settings.kafka_user,
             "sasl_plain_password": settings.kafka_password,
-            "bootstrap_timeout_ms": _TIMEOUT_MS,
+            "bootstrap_timeout_ms": 10_000,
             "request_timeout_ms": _TIMEOUT_MS,
             "reconnect_backoff_max_ms": 2_000,
         }
@@ -178,19 +178,19 @@ class Kafka:
     @contextmanager
     def _reaching(self) -> Iterator[None]:
         where = f"Kafka at {', '.join(self.settings.kafka)}"
-        _LAST_FAILURE.text = ""
+        _LAST_FAILURE.error = None
         try:
             yield
-        except errors.SaslAuthenticationFailedError:
-            raise StanceError(f"{where} refused the user name, password or SASL mechanism.") from None
         except errors.AuthorizationError as error:
             raise StanceError(f"{where} does not allow this user to do that: {error}") from None
         except errors.KafkaError as error:
+            cause = _LAST_FAILURE.error or error
+            if isinstance(cause, errors.SaslAuthenticationFailedError | errors.UnsupportedSaslMechanismError):
+                raise StanceError(f"{where} refused the user name, password or SASL mechanism.") from None
             if isinstance(error, errors.BrokerResponseError) and not isinstance(error, errors.RetriableError):
                 raise StanceError(f"{where} answered: {error}") from None
             raise Unavailable(
-                f"{where} cannot be reached ({_LAST_FAILURE.text or error}). "
-                "Check the address, and the TLS and SASL settings."
+                f"{where} cannot be reached ({cause}). Check the address, and the TLS and SASL settings."
             ) from None
 
 
@@ -209,11 +209,11 @@ def open_kafka(settings: KafkaSettings) -> Iterator[Kafka]:
 class _LastFailure(logging.Handler):
     """kafka-python raises only that time ran out. Why it could not connect is in its log."""
 
-    text = ""
+    error: object = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()).startswith("Connection failed: "):
-            self.text = message.removeprefix("Connection failed: ")
+        if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
+            self.error = record.args[1]
 
 
 _LAST_FAILURE = _LastFailure()

@@ -1,8 +1,8 @@
 """Faust's consumer, changed to read from Redis's offsets and to hand agents whole runs of records.
 
-Faust spends more on a message than the pipeline does on ten events, so here one message is one fetch of one
-partition. A partition is not fetched again until its run is released: that bounds memory, and lets one role
-go on while another is behind. This uses the insides of Faust and aiokafka, which is why both are pinned.
+Faust spends more on a message than the pipeline does on ten events, so here one message is a run from one
+partition. The next comes only once it is released: that bounds memory, gives partitions their turns, and lets
+one role go on while another is behind. This uses the insides of Faust and aiokafka, so both are pinned.
 """
 
 import asyncio
@@ -35,6 +35,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
 
     Worker = _Daemon
     resume: Resume
+    run_bytes: Mapping[str, int]
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -100,14 +101,20 @@ class _Thread(driver.AIOKafkaConsumerThread):
         runs = {}
         for partition in self._placed - self._out.keys():
             state = assignment.state_value(partition)
-            start = state.position
-            try:
-                fetched = await fetcher.fetched_records({partition}, max_records=max_records)
+            start, room = state.position, self.run_bytes[partition.topic]
+            records: list[Any] = []
+            try:  # aiokafka limits by count, so take twice as many each time
+                while room > 0 and len(records) < max_records:
+                    fetched = await fetcher.fetched_records({partition}, max_records=len(records) + 1)
+                    if not fetched:
+                        break
+                    records += fetched[partition]
+                    room -= sum(record.serialized_value_size for record in fetched[partition])
             except (OffsetOutOfRangeError, NoOffsetForPartitionError):
                 self._placed.discard(partition)
                 continue
             if state.position != start:
-                self._out[partition] = Run(partition, start, state.position, fetched.get(partition, []))
+                self._out[partition] = Run(partition, start, state.position, records)
                 runs[TP(*partition)] = [self._out[partition]]
         return runs
 
@@ -122,9 +129,9 @@ class RunConsumer(driver.Consumer):
 
     _thread: _Thread
 
-    def __init__(self, *arguments: Any, resume: Resume, **options: Any) -> None:
+    def __init__(self, *arguments: Any, resume: Resume, run_bytes: Mapping[str, int], **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._thread.resume = resume
+        self._thread.resume, self._thread.run_bytes = resume, run_bytes
 
     def release(self, run: Run, *, stored: bool) -> None:
         """Fetch on: after the run if it was stored, else from wherever Redis says."""

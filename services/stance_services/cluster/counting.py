@@ -67,7 +67,7 @@ class Counting:
         self._roster = roster
         self._accept_loss = accept_loss
         self._clock = clock
-        self._batch_bytes = _QUOTE_BYTES if classifier else _EVENT_BYTES
+        self.batch_bytes = _QUOTE_BYTES if classifier else _EVENT_BYTES
         self._pipeline = Pipeline(store, Roster({}), classifier, patience=_PATIENCE, clock=clock)
         self._key = store.redis.hget(keys.META, "key")
         self._event_clocks: defaultdict[Partition, EventClock] = defaultdict(
@@ -137,7 +137,7 @@ class Counting:
             value = record.value or b""
             parcel = unpack(value, source, record.offset) if HEADER in record.headers else None
             firehose = parcel is not None and parcel.firehose
-            if taken and (size >= self._batch_bytes or firehose != batch.firehose):
+            if taken and (size >= self.batch_bytes or firehose != batch.firehose):
                 place = self._after(run.partition, place, batch, record.offset, ingest)
                 yield batch, place, edition, taken
                 batch, size, taken = Batch(), 0, 0

@@ -97,9 +97,8 @@ class Worker:
     async def _serve(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._outcome: asyncio.Future[BaseException | None] = self._loop.create_future()
-        self._app = app = StanceApp(
-            self._kafka, self._settings.worker, self._resume, self._end, reads=bool(self._topics)
-        )
+        run_bytes = {name: self._counting[role].batch_bytes for name, role in self._role_of.items()}
+        self._app = app = StanceApp(self._kafka, self._settings.worker, self._resume, run_bytes, self._end)
         for role, names in self._topics.items():
             topic = app.topic(*names, value_serializer="raw", acks=False)
             app.agent(topic, name=role, supervisor_strategy=mode.CrashingSupervisor)(self._agent(role))
