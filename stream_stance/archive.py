@@ -85,6 +85,8 @@ class Archive:
                         yield batch
 
     def _read(self, file: Path, health: Health, skip: int) -> Iterator[tuple[Batch, int, int]]:
+        if (file.suffix == ".md" or file.stem.lower() == "readme") and file not in self._named:
+            raise UnknownFormat(f"{file} is prose.")  # any records in it are examples
         regular = file.is_file()
         if not regular:
             if file in self._drained:

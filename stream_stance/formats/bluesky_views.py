@@ -1,13 +1,21 @@
 """Posts as Bluesky's API shows them: one view, one item of a feed, or a page of either."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
 
 import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from stream_stance.events import Event, Quote, Time
-from stream_stance.formats.bluesky import Record, post_event, repost_event, stand_in_uri
+from stream_stance.formats.bluesky import Record, moment, post_event, repost_event, stand_in_uri
+from stream_stance.formats.fields import Parts, attempt
+
+_YEARS = range(2022, 2106)  # from Bluesky's first to the last that can be stored
+_CLOCK_KEY = re.compile("[2-7a-j][2-7a-z]{12}")
+_BASE_32 = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
 
 
 class Profile(Struct, frozen=True, rename="camel"):
@@ -36,13 +44,29 @@ class PostView(Struct, rename="camel"):
     uri: str
     author: Profile
     record: Record
-    indexed_at: Time
+    indexed_at: str
     embed: _Embedded | None = None
     repost_count: int = 0
     quote_count: int = 0
 
+    def __post_init__(self) -> None:
+        self.time()
+
+    def time(self) -> datetime:
+        """The server repeats a backdated `createdAt`, even of the year 0. Then the post's key tells."""
+        for given in (self.indexed_at, self.record.created_at):
+            with suppress(msgspec.ValidationError):
+                time: datetime = msgspec.convert(given, Time)
+                if time.year in _YEARS:
+                    return time
+        if _CLOCK_KEY.fullmatch(key := self.uri.rpartition("/")[2]):
+            time = moment((int(key.translate(_BASE_32), 32) >> 10) / 1e6)
+            if time.year in _YEARS:
+                return time
+        raise ValueError("`indexedAt` is not a possible time")
+
     def event(self) -> Event:
-        event = replace(post_event(self.uri, self.indexed_at, self.record), handle=self.author.valid_handle)
+        event = replace(post_event(self.uri, self.time(), self.record), handle=self.author.valid_handle)
         quoted = self.embed
         while quoted and not quoted.value:
             quoted = quoted.record
@@ -76,8 +100,8 @@ class FeedItem(Struct):
 
 class _Page(Struct):
     post: Raw = Raw()
-    posts: list[PostView] | None = None
-    feed: list[FeedItem] | None = None
+    posts: list[Raw] | None = None
+    feed: list[Raw] | None = None
 
 
 def recognises(fields: Mapping[str, Raw]) -> bool:
@@ -86,12 +110,19 @@ def recognises(fields: Mapping[str, Raw]) -> bool:
     return any(name in fields and b'"indexedAt"' in bytes(fields[name]) for name in ("post", "posts", "feed"))
 
 
-def decode(record: bytes) -> list[Event]:
+def decode(record: bytes) -> Parts:
     page = msgspec.json.decode(record, type=_Page)
     if page.post:
-        return msgspec.json.decode(record, type=FeedItem).events()
+        return _item_events(record)
     if page.posts is None and page.feed is None:
-        return [msgspec.json.decode(record, type=PostView).event()]
-    return [view.event() for view in page.posts or ()] + [
-        one for item in page.feed or () for one in item.events()
-    ]
+        return _view_events(record)
+    listed = ((_view_events, page.posts), (_item_events, page.feed))
+    return [part for read, items in listed for item in items or () for part in attempt(read, bytes(item))]
+
+
+def _view_events(view: bytes) -> list[Event]:
+    return [msgspec.json.decode(view, type=PostView).event()]
+
+
+def _item_events(item: bytes) -> list[Event]:
+    return msgspec.json.decode(item, type=FeedItem).events()

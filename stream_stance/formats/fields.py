@@ -16,9 +16,9 @@ T = TypeVar("T")
 Parts = Sequence[Event | BadRecord]  # what a record held: one bad post costs a page only that post
 
 _ROUNDED = re.compile(
-    r"\d[.,]\d+[eE]\+?\d+|\d[eE]\+\d+|\d+[.,]0+|\d{1,3}(?:([,. \xa0\u202f])\d{3})(?:\1\d{3}){2,}"
+    r"\d[.,]\d+[eE]\+?\d+|\d[eE]\+\d+|\d+[.,]0+|\d{1,3}(?:(?:[, \xa0\u202f]\d{3})+|(?:\.\d{3}){2,})"
 )
-_LIMITS = dict.fromkeys(("id", "author", "ref_id", "ref_author", "status"), (1, MAX_ID_LENGTH))
+_LIMITS = dict.fromkeys(("id", "author", "ref_id", "ref_author", "status", "replaces"), (1, MAX_ID_LENGTH))
 _LIMITS |= dict.fromkeys(("text", "ref_text", "handle", "ref_handle"), (0, MAX_TEXT_LENGTH))
 
 
@@ -72,5 +72,5 @@ def within_limits(part: Event | BadRecord) -> Event | BadRecord:
             if name in _LIMITS and (value := getattr(part, name)) is not None:
                 least, most = _LIMITS[name]
                 if not least <= len(value) <= most:
-                    return BadRecord("invalid", f"`{name}` must have {least} to {most:,} characters")
+                    return BadRecord("invalid", f"`{name}` must have a length of {least} to {most:,}")
     return part

@@ -11,6 +11,9 @@ Layout = Literal["lines", "document", "table"]
 
 _LIST = re.compile(rb"\[\s*(?:[\[\]{]|$)")
 _RECORD_LINE = re.compile(rb'^\{\s*".*\}\s*$', re.MULTILINE)
+_WHOLE_RECORD = rb'^\{ *"[\w$]+" *:.*\}[ \t\r]*$'
+_NEVER_IN_A_TABLE = re.compile(_WHOLE_RECORD, re.MULTILINE)
+_NEVER_IN_A_LIST = re.compile(_WHOLE_RECORD + rb"\s*\n\{", re.MULTILINE)  # no comma parts the two
 _LOOKED_AT = 64 << 10
 
 
@@ -41,7 +44,12 @@ def find_layout(content: Iterable[bytes]) -> tuple[Layout, Iterator[bytes]]:
             layout = "document" if re.search(rb'"\s*:\s*\[\s*\{', first[:_LOOKED_AT]) else "lines"
         elif first.endswith(b"[") or (not first.endswith(b"}") and read_line(end)[0][:1] in (b'"', b"}")):
             layout = "document"
-    elif first and not _RECORD_LINE.match(read_line(end)[0]):  # JSON Lines may begin with a broken one
-        layout = "table"
+    elif first and not _RECORD_LINE.match(second := read_line(end)[0]):
+        layout = "table" if second or not first.startswith(b"[") else "lines"
+    # JSON Lines may begin with broken records, of any shape.
+    if (layout == "table" and _NEVER_IN_A_TABLE.search(head)) or (
+        layout == "document" and not head[end + 1 : end + 2].isspace() and _NEVER_IN_A_LIST.search(head)
+    ):
+        layout = "lines"
     pieces = (bytes(head[at : at + 4 * _LOOKED_AT]) for at in range(0, len(head), 4 * _LOOKED_AT))
     return layout, chain(pieces, blocks)

@@ -6,7 +6,7 @@ import msgspec
 
 from stream_stance.errors import BadRecord
 from stream_stance.events import Account, Claim, Delete, Event, Gap, Post, Quote, Repost
-from stream_stance.formats.fields import identifier
+from stream_stance.formats.fields import Parts, identifier, within_limits
 from stream_stance.times import DateOrder, parse_time
 
 TYPES: dict[str, type[Event]] = {
@@ -25,6 +25,14 @@ def recognises(fields: Mapping[str, msgspec.Raw]) -> bool:
 
 def decode(fields: Mapping[str, msgspec.Raw], order: DateOrder) -> list[Event]:
     return [event_from({name: msgspec.json.decode(fields[name]) for name in FIELDS if name in fields}, order)]
+
+
+def checked(event: Event) -> Parts:
+    """What its type cannot check. As text, `12.0` may well be an id, but `1.3e+18` never is."""
+    for name in IDS:
+        if "+" in (value := getattr(event, name, "")):
+            identifier(value, name)
+    return [within_limits(event)]
 
 
 def event_from(given: Mapping[str, object], order: DateOrder) -> Event:

@@ -42,13 +42,10 @@ decode_event = msgspec.json.Decoder(Event).decode
 _top_level = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
 
 
-def decode_record(record: bytes) -> list[Event]:
-    """The events in one line or message, possibly none. Raises `BadRecord` if nothing in it is sound."""
-    parts = read_record(record)
-    events = [part for part in parts if not isinstance(part, BadRecord)]
-    if not events and parts and isinstance(parts[0], BadRecord):
-        raise parts[0]
-    return events
+def needs_care(content: bytes) -> bool:
+    """Whether `decode_event` might let too much through: an id in exponent form, or a list of versions."""
+    exponent = b"+" in content and (b"e+" in content or b"E+" in content)  # one byte is far quicker to seek
+    return exponent or b'"replaces"' in content
 
 
 def add_record(batch: Batch, record: bytes, source: str, line: int) -> None:
@@ -73,7 +70,8 @@ def read_record(record: bytes, order: DateOrder = None, depth: int = 0) -> Parts
         return [too_large()]
     if len(record) <= LIKELY_A_PAGE:
         with suppress(msgspec.DecodeError, ValueError, RecursionError):
-            return [decode_event(record)]
+            event = decode_event(record)
+            return attempt(native.checked, event) if needs_care(record) else [event]
     return read_foreign(record, order, depth)
 
 
@@ -102,7 +100,7 @@ def _dispatch(record: bytes, order: DateOrder, depth: int) -> Parts:
     if isinstance(fields, list):
         return _each(fields, order, depth)
     if native.recognises(fields) and "author_id" not in fields:
-        return native.decode(fields, order)
+        return [within_limits(event) for event in native.decode(fields, order)]
     for reader in READERS:
         if reader.recognises(fields):
             return [within_limits(part) for part in reader.decode(record)]

@@ -15,7 +15,14 @@ from stream_stance.formats.documents import Document
 from stream_stance.formats.fields import Parts, attempt, within_limits
 from stream_stance.formats.health import Health
 from stream_stance.formats.layout import find_layout
-from stream_stance.formats.records import LIKELY_A_PAGE, add_parts, decode_event, read_foreign, read_record
+from stream_stance.formats.records import (
+    LIKELY_A_PAGE,
+    add_parts,
+    decode_event,
+    needs_care,
+    read_foreign,
+    read_record,
+)
 from stream_stance.formats.table import NoHeader, Row, Table
 from stream_stance.settings.inputs import InputSettings
 
@@ -69,9 +76,9 @@ class _Reading:
         for lines in split_lines(blocks):
             first, self._place = self._place, self._place + len(lines)
             skipped = max(self._skip - first, 0)
-            append = self._batch.events.append
+            append, careful = self._batch.events.append, needs_care(b"".join(lines))
             for line, record in enumerate(lines[skipped:], first + skipped + 1):
-                if len(record) > LIKELY_A_PAGE:
+                if len(record) > LIKELY_A_PAGE or (careful and needs_care(record)):
                     self._add(read_record(record.removeprefix(BOM_UTF8), order), record, line)
                 else:
                     try:

@@ -76,6 +76,7 @@ class Table:
             except BadRecord as bad:
                 yield bad
             except csv.Error as error:
+                self._lines.give_back()
                 yield BadRecord("not_csv", f"a quotation mark is misplaced or is never closed ({error})")
 
     def _row(self, cells: list[str]) -> Row | None:
@@ -152,12 +153,20 @@ class _Lines:
         self.row: list[bytes] = []
         self._blocks = split_lines(blocks, at_returns=True)
         self._waiting: deque[bytes] = deque()
-        self._number = self._size = 0
+        self._number = self._size = self._given_back_to = 0
         self.emptied = False
 
     def begin_row(self) -> int:
         self.row, self._size = [], 0
         return self._number + 1
+
+    def give_back(self) -> None:
+        """Read again the lines that a stray quotation mark swallowed, but none thrice: that is slow."""
+        self.row, swallowed = self.row[:1], self.row[1:]
+        if swallowed and self._number - len(swallowed) >= self._given_back_to:
+            self._given_back_to = self._number
+            self._number -= len(swallowed)
+            self._waiting.extendleft(reversed(swallowed))
 
     def __iter__(self) -> "_Lines":
         return self
@@ -169,7 +178,8 @@ class _Lines:
         self.emptied |= not self._waiting
         self._number += 1
         self._size += len(line)
-        if self._size > MAX_RECORD_BYTES:
-            raise too_large()
         self.row.append(line)
+        if self._size > MAX_RECORD_BYTES:
+            self.give_back()
+            raise too_large()
         return line.decode(errors="surrogateescape")

@@ -5,6 +5,8 @@ import io
 import json
 
 from stream_stance.archive import Archive
+from stream_stance.errors import BadRecord
+from stream_stance.formats.records import read_record
 
 
 def lines(records):
@@ -28,3 +30,12 @@ def read(folder, content, settings=None):
     path = folder / "input"
     path.write_bytes(content)
     return gather(Archive([path], settings).batches())
+
+
+def decode_record(record):
+    """The events in one record. Raises its first fault if nothing in it is sound."""
+    parts = read_record(record)
+    events = [part for part in parts if not isinstance(part, BadRecord)]
+    if parts and not events:
+        raise parts[0]
+    return events

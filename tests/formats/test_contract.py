@@ -17,10 +17,10 @@ import pytest
 
 from stream_stance.errors import BadRecord, StanceError
 from stream_stance.events import Event
-from stream_stance.formats import decode_record, event_csv, read_stream
+from stream_stance.formats import event_csv, read_stream
 from stream_stance.formats.blocks import zstd
 from tests.formats import samples
-from tests.formats.reading import gather, lines, read, table
+from tests.formats.reading import decode_record, gather, lines, read, table
 
 ALL = {
     found.name: importlib.import_module(f"{samples.__name__}.{found.name}")

@@ -7,14 +7,14 @@ import pytest
 from stream_stance.archive import Archive
 from stream_stance.errors import StanceError
 from stream_stance.events import UNKNOWN, Batch, Repost
-from stream_stance.formats import add_record, decode_record, event_csv
+from stream_stance.formats import add_record, event_csv
 from stream_stance.formats.rows import read_objects
 from stream_stance.settings.inputs import InputSettings
 from stream_stance.store.status import read_counts
 from tests.builders import KeywordJudge, moment, pipeline_for, post, quote, repost, weights
 from tests.formats import story
-from tests.formats.reading import lines, read, table
-from tests.formats.samples import twarc_csv, x_v2_pages
+from tests.formats.reading import decode_record, lines, read, table
+from tests.formats.samples import bluesky_views, twarc_csv, x_v2_pages
 from tests.formats.samples.x_v2_pages import POST, QUOTE, page, tweet
 
 HEADER = ["type", "id", "author", "time", "ref_id", "ref_author"]
@@ -31,7 +31,10 @@ def count(store, tmp_path, content, leaders=("@ada", "@bo")):
     return judge.asked
 
 
-@pytest.mark.parametrize("id", ["1.30753E+18", "1.3075306545198326e+18", "4203239195.0", "1,307,530,654"])
+@pytest.mark.parametrize(
+    "id",
+    ["1.30753E+18", "1.3075306545198326e+18", "4203239195.0", "77,001", "420.323.919", "420\xa0323\xa0919"],
+)
 def test_an_id_that_became_a_number_is_refused_by_row_and_column(tmp_path, id):
     events, [rejected] = read(tmp_path, table([HEADER, row("12e45"), row(id)]))
     assert events == [repost("12e45", "fan", "ada")]
@@ -157,3 +160,29 @@ def test_pairs_are_known_by_content(tmp_path, text):
     assert [row for _, row in read_objects(tmp_path / "pairs", ["claim", "text"])] == [
         {"claim": "a", "text": "b"}
     ]
+
+
+@pytest.mark.parametrize("padding", [0, 90_000], ids=["to the end", "past the size limit"])
+def test_a_quotation_mark_that_is_never_closed_costs_only_its_row(tmp_path, padding):
+    rows = [",".join([*row(str(number)), "x" * padding]) for number in range(200)]
+    rows[1] = rows[1].replace("fan", '"fan')
+    events, [rejected] = read(tmp_path, "\n".join([",".join([*HEADER, "note"]), *rows]).encode())
+    assert [int(event.id) for event in events] == [0, *range(2, 200)]
+    assert (rejected.line, rejected.raw.strip()) == (3, rows[1][: 16 << 10])
+
+
+def test_a_bluesky_post_of_an_impossible_date_takes_another_or_costs_only_itself(tmp_path):
+    sound, never = bluesky_views.RECORDS[3]["post"], "0000-10-14T15:06:10.730Z"
+
+    def dated(key, indexed, created):
+        uri = f"{sound['uri'].rpartition('/')[0]}/{key}"
+        return sound | {"uri": uri, "indexedAt": indexed, "record": {"text": "", "createdAt": created}}
+
+    views = [
+        dated("a", never, "2024-05-06T07:08:09Z"),
+        dated("b", never, never),
+        dated("3kao2cl6lyj2p", "1900-01-01T00:00:00Z", "1900-01-01T00:00:00Z"),
+    ]
+    events, [rejected] = read(tmp_path, lines([{"posts": views}]))
+    assert [f"{event.time:%Y-%m-%d}" for event in events] == ["2024-05-06", "2023-10-01"]
+    assert "indexedAt" in rejected.detail

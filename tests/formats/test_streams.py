@@ -8,7 +8,7 @@ from stream_stance.archive import Archive
 from stream_stance.errors import StanceError
 from stream_stance.formats import read_stream
 from stream_stance.formats.fields import MAX_RECORD_BYTES
-from tests.builders import repost
+from tests.builders import post, repost
 
 GOOD = msgspec.json.encode(repost("1", "fan", "ada"))
 
@@ -42,9 +42,11 @@ def test_these_all_read_alike(tmp_path, content):
         (GOOD.replace(b'"ref_author"', b'"other"'), "invalid"),
         (GOOD.replace(b"2020-", b"9020-"), "invalid"),
         (GOOD.replace(b'"id":"1"', b'"id":1.3e18'), "damaged_id"),
+        (GOOD.replace(b'"fan"', b'"1.30753e+18"'), "damaged_id"),
+        (msgspec.json.encode(post("p", "ada", replaces=tuple(map(str, range(1_001))))), "invalid"),
         (b" " * MAX_RECORD_BYTES + GOOD, "too_large"),
     ],
-    ids=["syntax", "missing field", "year", "float id", "size"],
+    ids=["syntax", "missing field", "year", "float id", "float id as text", "versions", "size"],
 )
 def test_a_bad_record_costs_only_itself(tmp_path, bad, reason):
     events, [rejected] = read(tmp_path, b"\n".join([GOOD, b"", bad, GOOD]))
@@ -66,3 +68,26 @@ def test_an_input_with_nothing_usable_is_an_error(tmp_path, content, message):
         read(tmp_path, content)
     with pytest.raises(StanceError, match=message):
         list(read_stream(io.BytesIO(content), "standard input"))
+
+
+@pytest.mark.parametrize(
+    "beginning",
+    [
+        [b"oops", b"{broken"],
+        [b"oops"] * 999,
+        [b"[" * 5_000],
+        [b'{"text": ['],
+        [b"{", b"}"],
+        [b"\0\xff", b"7"],
+    ],
+    ids=["two", "many", "nested", "cut at a list", "braces", "binary"],
+)
+def test_bad_records_at_the_beginning_do_not_hide_json_lines(tmp_path, beginning):
+    events, rejected = read(tmp_path, b"\n".join([*beginning, GOOD, GOOD, b"{", GOOD]))
+    assert len(events) == 3
+    assert [record.line for record in rejected] == [*range(1, len(beginning) + 1), len(beginning) + 3]
+
+
+def test_the_examples_in_a_folder_s_readme_are_not_data(tmp_path):
+    (tmp_path / "README.txt").write_bytes(b"Each line looks like this:\n" + GOOD.replace(b"fan", b"example"))
+    assert read(tmp_path, GOOD)[0] == [e for batch in Archive([tmp_path]).batches() for e in batch.events]

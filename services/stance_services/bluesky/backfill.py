@@ -32,7 +32,7 @@ def recent_events(api: Api, did: str, since: float, posts: int) -> list[Event]:
             posts, (view for view in own if view.repost_count), lambda view: view.repost_count
         ):
             events += (
-                repost_event(stand_in_uri(profile.did, view.uri), view.indexed_at, view.uri)
+                repost_event(stand_in_uri(profile.did, view.uri), view.time(), view.uri)
                 for profile in api.reposters(view.uri, _REPOSTERS)
             )
         for view in nlargest(
@@ -47,6 +47,6 @@ def recent_events(api: Api, did: str, since: float, posts: int) -> list[Event]:
 def _own_posts(api: Api, did: str, since: float) -> Iterator[PostView]:
     for item in api.feed(did, _FEED_ITEMS):
         if item.reason is None:
-            if item.post.indexed_at.timestamp() < since:
+            if item.post.time().timestamp() < since:
                 return
             yield item.post
