@@ -26,7 +26,7 @@ from stream_stance.store.models import record_model
 from stream_stance.store.quotes import already_known, read_claims, ready_quotes
 from stream_stance.store.writer import InFlight, read_position, write
 from stream_stance.store.writes import Writes
-from stream_stance.text import clean, has_words
+from stream_stance.text import has_words
 
 log = logging.getLogger(__name__)
 
@@ -135,13 +135,14 @@ class Pipeline:
     def _add_reposts(self, batch: Batch) -> tuple[Writes, list[_Other]]:
         """The bulk of any source, which needs neither Redis nor the model; and the events left over."""
         writes = Writes(self.store, batch.positions)
-        find, others, ignored = self.roster.find, [], batch.ignored
+        find, leaders, others, ignored = self.roster.find, self.roster.leaders, [], batch.ignored
         for event in batch.events:
             if not isinstance(event, Repost):
                 others.append(event)
-            elif (
-                leader := find(event.ref_author, event.ref_handle)
-            ) is None or event.author == event.ref_author:
+            elif (leader := find(event.ref_author, event.ref_handle)) is None or event.author in (
+                event.ref_author,
+                leaders[leader].id,
+            ):
                 ignored += 1
             else:
                 writes.repost(event.id, event.author, leader, int(event.time.timestamp()))
@@ -167,10 +168,10 @@ class Pipeline:
                 writes.account(
                     event.author, when, _STANDINGS.get(event.status.lower(), b"a"), must_be_known=stranger
                 )
-            elif self.roster.find(event.author, event.handle) is None:
+            elif (author := self.roster.find(event.author, event.handle)) is None:
                 ignored += 1
             else:
-                writes.claim(event.id, event.author, when, event.text, own=False)
+                writes.claim(event.id, self.roster.leaders[author].id, when, event.text, own=False)
                 writes.tally("applied", 1)
         writes.tally("ignored", ignored)
 
@@ -186,14 +187,14 @@ class Pipeline:
             if old != event.id:
                 writes.replace(event.id, old, event.author, when)
         if author is not None:  # a leader's quote can be quoted in turn
-            writes.claim(event.id, event.author, when, event.text, own=True)
+            writes.claim(event.id, self.roster.leaders[author].id, when, event.text, own=True)
             if isinstance(event, Post):
                 writes.post(event.id, event.author, author, when)
                 return True
         if leader is None or isinstance(event, Post):
             return False
         if event.ref_text:
-            writes.claim(event.ref_id, event.ref_author, when, event.ref_text, own=False)
+            writes.claim(event.ref_id, self.roster.leaders[leader].id, when, event.ref_text, own=False)
         if leader == author:
             return False
         if event.stance is not None:
@@ -201,7 +202,7 @@ class Pipeline:
         elif self._classifier and (judgment := judgments.get(event.id)):
             writes.quote(event, leader, judgment.stance, judgment.p_favor, self._classifier.id, waits=False)
         else:
-            writes.quote(event, leader, Stance.UNCLEAR, None, "", waits=has_words(clean(event.text)))
+            writes.quote(event, leader, Stance.UNCLEAR, None, "", waits=has_words(event.text))
         return True
 
     def _judge(self, events: Sequence[_Other]) -> dict[str, Judgment]:

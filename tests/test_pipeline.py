@@ -11,7 +11,7 @@ from stream_stance.events import Account, Batch, Claim, Delete, Gap, Position, Q
 from stream_stance.pipeline import Pipeline
 from stream_stance.store import keys
 from stream_stance.store.log import read_gaps
-from stream_stance.store.quotes import missing_claims, read_claims, read_quotes
+from stream_stance.store.quotes import read_claims, read_quotes
 from stream_stance.store.status import read_counts
 from stream_stance.store.weights import edges_between
 from stream_stance.store.writer import read_position
@@ -90,10 +90,9 @@ def test_a_quote_is_unclear_until_its_claim_comes(store, bringer):
     pipeline = pipeline_for(store)
     feed(pipeline, quote("1", "fan", "ada", "no", ref_text=None))
     assert weights(store) == {("fan", "ada"): (0, 0, 0, 1)}
-    assert missing_claims(store) == ["p"]
+    assert read_counts(store).awaiting_claim == 1
     feed(pipeline, bringer)
     assert weights(store) == {("fan", "ada"): (0, 0, 1, 0)}
-    assert missing_claims(store) == []
     assert read_counts(store).awaiting_claim == 0
 
 
@@ -155,7 +154,7 @@ def test_adding_then_deleting_leaves_no_trace_of_the_follower(store):
     pipeline = pipeline_for(store)
     feed(pipeline, repost("1", "fan", "ada"), quote("2", "fan", "ada", "no way", ref_text=None))
     feed(pipeline, delete("1"), delete("2"))
-    for pattern in (keys.WEIGHTS + "*", keys.QUOTES + "*", keys.WAITING + "*", keys.MISSING):
+    for pattern in (keys.WEIGHTS + "*", keys.QUOTES + "*", keys.WAITING + "*", keys.READY):
         assert store.redis.keys(pattern) == []
     counts = read_counts(store)
     assert (counts.reposts, sum(counts.quotes.values()), counts.awaiting_claim) == (0, 0, 0)
@@ -263,3 +262,9 @@ def test_weights_ignore_order_repeats_and_batching(new_store, events, random):
     totals = [sum(row[column] for row in expected.values()) for column in range(4)]
     assert [counts.reposts, *counts.quotes.values()] == totals
     assert len(read_quotes(store, 0, FOREVER)) == sum(totals[1:])
+
+
+def test_a_self_repost_is_known_when_it_names_its_target_by_handle(store):
+    own = post("p", "11", handle="Ada")
+    feed(pipeline_for(store), own, repost("1", "11", "@Ada"), repost("2", "22", "@Ada"))
+    assert weights(store) == {("22", "11"): (1, 0, 0, 0)}

@@ -36,6 +36,7 @@ _OPTIONS = {
     "hz": "50",
 }
 _POLL = 0.005
+_SOCKET_SECONDS = 20  # a server opens its socket before it loads anything
 
 
 @contextmanager
@@ -113,11 +114,10 @@ def _start(folder: Path, durable: bool) -> subprocess.Popen[bytes]:
 
 
 def _wait_until_loaded(folder: Path) -> Path:
-    while _running(folder):
+    for _ in _while_running(folder):
         with suppress(redis.ConnectionError), _client(folder) as client:
             client.dbsize()
             return _socket(folder)
-        time.sleep(_POLL)
     said = (folder / "server.log").read_text(errors="replace").splitlines() or ["nothing"]
     raise StanceError(
         f"The server of {folder} did not start. It said: {said[-1].partition(' # ')[2] or said[-1]}"
@@ -132,12 +132,26 @@ def _stop(folder: Path) -> None:
             if not state["loading"] and state.get("aof_current_size") != state.get("aof_base_size"):
                 compact(client)
     finally:
-        while _running(folder):
+        for _ in _while_running(folder):
             with suppress(redis.RedisError), _client(folder) as client:
                 client.execute_command("SHUTDOWN")
-            time.sleep(_POLL)
         if _socket(folder).parent.name.startswith("stance-") and not _socket(folder).exists():
             shutil.rmtree(_socket(folder).parent, ignore_errors=True)
+
+
+def _while_running(folder: Path) -> Iterator[None]:
+    """Paces attempts to reach the server, and gives up if it has no socket here."""
+    last_seen = time.monotonic()
+    while _running(folder):
+        if _socket(folder).exists():
+            last_seen = time.monotonic()
+        elif time.monotonic() - last_seen > _SOCKET_SECONDS:
+            raise StanceError(
+                f"The server of {folder} is running, but its socket {_socket(folder)} is not there. Run this "
+                "in the same container, or end the server: each line of its server.log begins with its pid."
+            )
+        yield
+        time.sleep(_POLL)
 
 
 def _socket(folder: Path) -> Path:

@@ -54,6 +54,7 @@ def erase_marked(store: Store) -> int:
     if numbers:
         store.redis.sadd(keys.RETIRED, *numbers)
         drop_claims(store, lambda author, time: to_bytes(author) in accounts)
+        _erase_positions(store, accounts)
     followers = [to_number(account) for account in accounts]
     erased = _erase_events(store, followers, numbers)
     _erase_rejected(store, accounts)
@@ -115,6 +116,13 @@ def _erase_events(store: Store, followers: list[int], leaders: list[int]) -> int
                 pipe.lset(name, index, kept[~theirs(kept)].tobytes())
             pipe.execute()
     return erased
+
+
+def _erase_positions(store: Store, accounts: Collection[bytes]) -> None:
+    """A leader's backfill is a source of its own, named after the leader."""
+    for source in store.redis.hkeys(keys.POSITIONS):
+        if store.account_hash(source.decode().rpartition(" ")[2]) in accounts:
+            store.redis.hdel(keys.POSITIONS, source)
 
 
 def _erase_rejected(store: Store, accounts: Collection[bytes]) -> None:

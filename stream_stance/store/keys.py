@@ -32,7 +32,6 @@ QUOTES = PREFIX + "quotes:"  # + hour. Hash: id -> ENTRY, the claim's id, a Mess
 
 CLAIMS = PREFIX + "claims"  # hash: id -> CLAIM_HEAD, text
 WAITING = PREFIX + "waiting:"  # + claim's id. Set: ids of the quotes that it keeps unjudged
-MISSING = PREFIX + "missing"  # hash: claim's id -> its ref_id, while quotes wait for it
 READY = PREFIX + "ready"  # hash: claim's id -> text, until the quotes that waited are judged
 
 VERSIONS = PREFIX + "versions"  # hash: id -> ids of the other versions of an edited post

@@ -79,11 +79,6 @@ def ready_quotes(store: Store, limit: int) -> list[tuple[str, JudgedQuote]]:
     return [(claims[to_bytes(quote.claim)].decode(), quote) for quote in quotes]
 
 
-def missing_claims(store: Store) -> list[str]:
-    """The ids of the posts that quotes are waiting for."""
-    return [ref_id.decode() for _, ref_id in store.redis.hscan_iter(keys.MISSING, count=1_000)]
-
-
 def _entries(store: Store, hashed_ids: Sequence[bytes]) -> list[Any]:
     with store.redis.pipeline(transaction=False) as pipe:
         for hashed_id in hashed_ids:

@@ -75,10 +75,7 @@ end
 local function stop_waiting(id, claim)
   if call("SREM", P .. "waiting:" .. claim, id) == 0 then return false end
   count("waiting", -1)
-  if call("EXISTS", P .. "waiting:" .. claim) == 0 then
-    call("HDEL", P .. "missing", claim)
-    call("HDEL", P .. "ready", claim)
-  end
+  if call("EXISTS", P .. "waiting:" .. claim) == 0 then call("HDEL", P .. "ready", claim) end
   return true
 end
 
@@ -163,18 +160,14 @@ function operations.post(at)
 end
 
 function operations.quote(at)
-  local id, entry, name, claim, body, awaited, after = struct.unpack("<c8c15I4c0c8I4c0I4c0", ops, at)
+  local id, entry, name, claim, body, waits, after = struct.unpack("<c8c15I4c0c8I4c0B", ops, at)
   if admit(id, entry, time_of(entry), name) then
     call("HSET", quotes_key(entry), id, entry .. claim .. body)
-    if awaited ~= "" then -- its claim may have come since the writer looked
+    if waits == 1 then -- its claim may have come since the writer looked
       call("SADD", P .. "waiting:" .. claim, id)
       count("waiting", 1)
       local text = call("HGET", P .. "claims", claim)
-      if text then
-        call("HSET", P .. "ready", claim, sub(text, 13))
-      elseif not deleted(claim) then
-        call("HSET", P .. "missing", claim, awaited)
-      end
+      if text then call("HSET", P .. "ready", claim, sub(text, 13)) end
     end
   end
   return after
@@ -201,10 +194,7 @@ function operations.claim(at)
   if time < cutoff or forgotten(author) or deleted(id) then return after end
   -- A post's own text replaces a copy, which may have been cut short.
   call(own == 1 and "HSET" or "HSETNX", P .. "claims", id, author .. struct.pack("<I4", time) .. text)
-  if call("EXISTS", P .. "waiting:" .. id) == 1 then
-    call("HSET", P .. "ready", id, text)
-    call("HDEL", P .. "missing", id)
-  end
+  if call("EXISTS", P .. "waiting:" .. id) == 1 then call("HSET", P .. "ready", id, text) end
   return after
 end
 
@@ -217,7 +207,6 @@ function operations.delete(at)
   else
     local known = delete(id, time, firehose == 1 and "fleeting" or "tombstones")
     count((known or firehose == 0) and "applied" or "ignored", 1)
-    call("HDEL", P .. "missing", id)
   end
   return after
 end

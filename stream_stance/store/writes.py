@@ -14,12 +14,13 @@ from stream_stance.store.quotes import encode_body
 
 _COUNTED = struct.Struct("<8s8sHBI")
 _REPOST = struct.Struct("<8s8sHBII")
-_WORD = re.compile(r"did:[\w:.%-]+|[\w.-]*\w")
+_WORD = re.compile(r"did:[\w:.%-]+|(?<![\w.-])[\w.-]*\w")  # starting only at a word's start keeps it linear
+_CELL = re.compile(r'[^",;\t|\r\n]+')
 
 
 def words(text: str) -> set[str]:
     """Everything in a raw record that might be an account's id."""
-    return set(_WORD.findall(text))
+    return {*_WORD.findall(text), *map(str.strip, _CELL.findall(text))}
 
 
 class Writes:
@@ -54,7 +55,7 @@ class Writes:
             _sized(quote.author.encode()),
             id_hash(quote.ref_id),
             _sized(encode_body(quote.id, quote.ref_id, quote.text, p_favor, model)),
-            _sized(quote.ref_id.encode() if waits else b""),
+            bytes([waits]),
         )
 
     def judge(self, quote: JudgedQuote, stance: Stance, p_favor: float, model: str) -> None:

@@ -7,13 +7,15 @@ from functools import partial
 
 import pytest
 
+from stance_services.bluesky.jetstream import subscription
 from stance_services.bluesky.sieve import Sieve
 from stance_services.bluesky.source import BlueskySource
 from stream_stance.errors import StanceError, Unavailable
 from stream_stance.roster import Leader
 from stream_stance.settings.base import Duration
 from stream_stance.settings.bluesky import BlueskySettings
-from stream_stance.store.erasure import erase_marked
+from stream_stance.store import keys
+from stream_stance.store.erasure import erase_marked, mark_forgotten
 from stream_stance.store.log import read_gaps
 from stream_stance.store.status import read_counts
 from stream_stance.store.writer import read_position
@@ -221,3 +223,18 @@ def test_a_far_future_frame_does_not_move_the_cursor():
 def test_a_malformed_record_is_kept_only_if_it_concerns_a_leader():
     batch, _ = sift(*(commit(1_800_000_000, did, POSTS, "1", {"text": 5}) for did in (FAN, ADA)))
     assert (batch.ignored, [ADA in record.raw for record in batch.rejected]) == (1, [True])
+
+
+def test_a_forgotten_leader_is_not_named_by_its_backfill(store, network):
+    run(store, source_for(network), batches=2)
+    assert ADA in str(store.redis.hkeys(keys.POSITIONS))
+    mark_forgotten(store, [store.account_hash(ADA)])
+    erase_marked(store)
+    assert ADA not in str(store.redis.hkeys(keys.POSITIONS))
+    assert BO in str(store.redis.hkeys(keys.POSITIONS))
+
+
+@pytest.mark.parametrize("address", ["localhost", "ws://[", "ws://localhost:port", "ws://"])
+def test_a_malformed_address_is_refused(address):
+    with pytest.raises(StanceError, match="wss://HOST"):
+        subscription(address, 0)

@@ -40,3 +40,9 @@ def test_the_monitor_matches_handles_and_reports_those_never_seen(tmp_path, cli,
         ("typo", "typo", False),
     ]
     assert "never" in cli("show", "leaders", "--redis", redis_url).stdout
+
+
+def test_an_error_that_quotes_a_record_is_one_harmless_line(cli):
+    result = cli("convert", "-", input='{"a\\n\\u001b[2J": 1}\n', check=False)
+    assert result.stderr.splitlines()[-1].startswith("Error: No record was usable")
+    assert "\x1b" not in result.stderr

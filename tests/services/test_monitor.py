@@ -145,7 +145,7 @@ def test_after_kill_9_the_same_command_ends_as_a_clean_run(tmp_path, cli, roster
     assert (counts.read, counts.applied) == (len(events), len(events))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_standard_input_is_counted_as_it_comes_and_a_signal_stops_cleanly(tmp_path, cli, roster, stop):
     events = [post("p", "l0", "We must cut taxes."), quote("q", "fan", "l0", "Well said!", ref_text=None)]
     with started(tmp_path, "monitor", "-", "--leaders", roster, "--port", 0) as process:

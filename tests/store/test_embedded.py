@@ -1,5 +1,6 @@
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -76,3 +77,16 @@ def test_an_error_never_shows_the_password(tmp_path):
     with pytest.raises(StanceError, match="cannot be reached") as error, open_store(StoreSettings(redis=url)):
         pass
     assert "hunter2" not in str(error.value)
+
+
+def test_a_server_whose_socket_is_gone_is_reported_and_not_waited_for(tmp_path, monkeypatch):
+    with open_store(StoreSettings(state=tmp_path), create=True) as store:
+        socket = Path(store.redis.get_connection_kwargs()["path"])
+        moved = socket.rename(f"{socket}.moved")
+        try:
+            with monkeypatch.context() as patch:
+                patch.setattr("stream_stance.store.embedded._SOCKET_SECONDS", 0)
+                with pytest.raises(StanceError, match="socket"), open_store(StoreSettings(state=tmp_path)):
+                    pass
+        finally:
+            moved.rename(socket)

@@ -96,3 +96,22 @@ def test_strangers_on_a_whole_networks_feed_are_not_remembered(store):
     pipeline_for(store).process(Batch(events=events, firehose=True))
     assert store.redis.exists(keys.FORGOTTEN, keys.STANDING) == 0
     assert read_counts(store).not_about_leader == 2
+
+
+def test_a_leader_s_texts_go_however_events_spelt_the_leader(store):
+    feed(
+        pipeline_for(store),
+        post("p", "ADA", "first"),
+        quote("q", "fan", "@Ada", ref_id="o", ref_text="other"),
+    )
+    assert b"first" in everything(store)
+    forget(store, "ada")
+    assert not store.redis.exists(keys.CLAIMS)
+
+
+def test_rejected_records_go_whatever_characters_the_id_has(store):
+    raws = ['{"author": "Anna Rossi@example.org"}', "repost;Anna Rossi@example.org;soon", "Anna Rossi"]
+    rejected = [Rejected("file", line, "invalid", "", raw) for line, raw in enumerate(raws)]
+    pipeline_for(store).process(Batch(rejected=rejected))
+    forget(store, "Anna Rossi@example.org")
+    assert [record.raw for record in read_rejected(store)] == ["Anna Rossi"]

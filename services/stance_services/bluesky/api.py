@@ -109,6 +109,8 @@ class Api:
                         f"{self._address} refused {method}: {reply.status_code} {reply.text[:200]!r}"
                     )
                 problem, pause = f"answered {reply.status_code}", asked_pause(reply.headers)
+            except httpx.InvalidURL as error:
+                raise StanceError(f"Setting 'bluesky_api' is not a web address: {error}.") from None
             except (httpx.HTTPError, ValueError, TypeError) as error:
                 problem = f"cannot be reached ({error})"
             self._failures += 1

@@ -7,8 +7,9 @@ from contextlib import suppress
 from itertools import cycle
 from urllib.parse import urlencode, urlsplit
 
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, WebSocketException
 from websockets.sync.client import connect
+from websockets.uri import parse_uri
 
 from stance_services.bluesky.api import asked_pause
 from stream_stance.errors import StanceError, Unavailable
@@ -30,9 +31,11 @@ def subscription(server: str, since: float) -> str:
     The cursor is a time, which any server understands; sequence numbers belong to one. No filter on kinds or
     sizes is set, as either would hide account removals, and none on DIDs, as that selects authors.
     """
+    try:
+        parse_uri(server)
+    except (InvalidURI, ValueError):
+        raise StanceError(f"A Jetstream address looks like wss://HOST, and {server!r} does not.") from None
     parts = urlsplit(server)
-    if parts.scheme not in ("ws", "wss"):
-        raise StanceError(f"A Jetstream address starts with wss://, and {server!r} does not.")
     path = parts.path.rstrip("/") or _VERSION_2
     collections = "wantedCollections" if path.endswith("/subscribe") else "collections"
     query = urlencode({collections: [POSTS, REPOSTS], "cursor": int(since * 1e6)}, doseq=True)

@@ -4,6 +4,8 @@ import logging
 import re
 from collections.abc import Iterable
 
+import msgspec
+
 from stream_stance.events import Batch, Delete, Event, Gap, Post, Quote, Repost
 from stream_stance.formats import add_record
 from stream_stance.formats.bluesky import moment, stand_in_uri
@@ -42,7 +44,7 @@ class Sieve:
                     batch.ignored += 1
                 else:
                     batch.events += events
-            except (ValueError, OverflowError, RecursionError):
+            except (msgspec.DecodeError, ValueError, OverflowError, RecursionError):
                 add_record(batch, message, "bluesky", 0)
         self._resynced = {did: end for did, end in self._resynced.items() if end > self.reached}
         return batch

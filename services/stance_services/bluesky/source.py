@@ -75,7 +75,7 @@ class BlueskySource:
         bookmark = _Bookmark(stored, now)
         if not stored:
             # A backfill is a sample, good for communities. As a gap, it is no baseline and raises no alert.
-            sampled = Gap(time=moment(now - self.settings.backfill), until=moment(now))
+            sampled = Gap(time=moment(max(now - self.settings.backfill, 0)), until=moment(now))
             yield bookmark.move(Batch(events=[sampled] if self.settings.backfill else []))
         yield from self._backfill([did for did in dids if not position(_leader_source(did))], bookmark)
         yield from self._follow(dids, bookmark)
@@ -119,4 +119,4 @@ class BlueskySource:
 
 
 def _leader_source(did: str) -> str:
-    return f"{_STREAM}:backfill:{did}"
+    return f"{_STREAM}:backfill {did}"  # erasure looks at the last word

@@ -26,13 +26,19 @@ def application() -> typer.Typer:
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     for package in ("stream_stance", "stance_offline", "stance_services"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         application()(prog_name="stream-stance")
     except StanceError as error:
-        sys.exit(f"Error: {error}")
+        from stance_services.terminal import plain
+
+        sys.exit(f"Error: {plain(str(error))}")
+    except KeyboardInterrupt:  # while the commands were being loaded
+        sys.exit(128 + signal.SIGINT)
     except ModuleNotFoundError as error:
         if str(error.name).partition(".")[0] not in _OFFLINE_EXTRA:
             raise
