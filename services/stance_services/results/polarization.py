@@ -72,6 +72,10 @@ class Answer(Struct, frozen=True):
     against: int
     share: Estimate
 
+    @property
+    def quotes(self) -> int:
+        return self.favor + self.against
+
 
 class Opposed(Struct, frozen=True):
     leader: LeaderRef
@@ -82,6 +86,7 @@ class Polarization(Span, frozen=True):
     """`whole`, `recent` (the last day) and `matrix` count only the latest model's stances.
 
     With a `word`, `cut_short` says that the search stopped at its limit, at `start`.
+    `opposed` covers the last day if the period reaches the present, and else all of it.
     `communities` are those in the matrix, the busiest first. `gaps` are stretches that were not collected.
     """
 
@@ -108,6 +113,7 @@ def read_polarization(snapshot: Snapshot, period: Period) -> Polarization:
     volume: Counter[int] = Counter()
     for block in matrix:
         volume.update(dict.fromkeys((block.source, block.target), block.favor + block.against))
+    is_now = not period.word and snapshot.now - period.end < DAY
     judged = [tile.bucket for tile in series.tiles if tile.bucket.model]
     return Polarization(
         start=moment(period.start),
@@ -120,8 +126,8 @@ def read_polarization(snapshot: Snapshot, period: Period) -> Polarization:
         recent=describe(join([tile.bucket for tile in recent]), recent) if recent else None,
         communities=[snapshot.community(number) for number, _ in volume.most_common()],
         matrix=[Answer(one.source, one.target, one.favor, one.against, one.share) for one in matrix],
-        opposed_since=moment(period.start if period.word else period.tail(DAY).start),
-        opposed=most_opposed(snapshot, series.tiles if period.word else series.recent),
+        opposed_since=moment(period.tail(DAY).start if is_now else period.start),
+        opposed=most_opposed(snapshot, series.recent if is_now else series.tiles),
         model_changes=[moment(new.time) for old, new in pairwise(judged) if new.model != old.model],
         gaps=gaps_between(snapshot, period.start, period.end),
     )

@@ -76,7 +76,7 @@ class Chart:
             shown.setdefault((notice.kind, int(x / _MARKER_SPACING)), (x, notice))
         return list(shown.values())
 
-    def end_labels(self, values: dict[str, float], apart: float = 13) -> list[tuple[str, float]]:
+    def end_labels(self, values: dict[str, float], apart: float) -> list[tuple[str, float]]:
         """Heights for the labels at the ends of lines, moved up so as not to collide."""
         labels, floor_y = [], 100.0
         for name in sorted(values, key=values.__getitem__):

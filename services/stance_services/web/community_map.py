@@ -8,7 +8,7 @@ from stance_services.results.communities import CommunityMap, Seat
 from stance_services.results.snapshot import NO_COMMUNITY, CommunityRef
 
 _REACH = 46  # from the centre, which leaves room for the dots on the rim
-_LINKS = 600  # the strongest
+_LINKS = 200  # the strongest
 
 
 class Dot(NamedTuple):
@@ -41,14 +41,14 @@ def draw(found: CommunityMap) -> Drawing:
     """A dot's area grows with the leader's audience."""
     communities = {community.id: community for community in found.communities}
     widest = max([1, *(seat.audience for seat in found.seats)])
-    largest = min(17 / sqrt(max(len(found.seats), 1)), 3.2)
+    largest = min(23 / sqrt(max(len(found.seats), 1)), 3.2)
     dots = [
         Dot(
             seat,
             communities.get(seat.community, NO_COMMUNITY),
             round(50 + _REACH * seat.x, 1),
             round(50 + _REACH * seat.y, 1),
-            round(largest * (0.4 + 0.6 * sqrt(seat.audience / widest)), 2),
+            round(largest * (0.5 + 0.5 * sqrt(seat.audience / widest)), 2),
         )
         for seat in found.seats
     ]

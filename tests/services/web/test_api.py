@@ -6,10 +6,14 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from stance_services.results.period import choose_period
+from stance_services.results.polarization import read_polarization
+from stance_services.results.snapshot import Results
 from stream_stance.signals.pooling import pool
 from stream_stance.store.alerts import read_evidence, read_verdicts
 from stream_stance.store.series import read_series
 from stream_stance.store.weights import pseudonym
+from stream_stance.times import DAY
 from tests.builders import delete, feed, pipeline_for
 from tests.services.web.week import FORMULA, SPOKEN, alert_of, quotes, sides, world
 
@@ -34,9 +38,16 @@ def test_a_period_includes_its_last_date(site):
     found = site.get("/api/polarization?since=2026-03-03&until=2026-03-04").json()
     assert (found["start"], found["end"]) == ("2026-03-03T00:00:00Z", "2026-03-05T00:00:00Z")
     assert found["whole"]["quotes"] == sides(q for q in quotes() if q.time.day in (3, 4))
-    last_day = [q for q in quotes() if q.time.day == 4]
-    assert found["opposed"][0]["quotes"]["against"] == max(
-        sides(q for q in last_day if q.ref_author == f"leader{n}")["against"] for n in range(10)
+
+
+@pytest.mark.parametrize(("days_later", "first_day"), [(0, 8), (30, 2)])
+def test_the_last_day_leads_only_while_it_is_news(unchanging, days_later, first_day):
+    now = Results(unchanging, lambda: world().end + days_later * DAY).now()
+    found = read_polarization(now, choose_period(now, until="2026-03-08"))
+    counted = [q for q in quotes() if q.time >= found.opposed_since]
+    assert first_day - 1 <= found.opposed_since.day <= first_day
+    assert found.opposed[0].quotes.against == max(
+        sides(q for q in counted if q.ref_author == f"leader{n}")["against"] for n in range(10)
     )
 
 

@@ -42,7 +42,7 @@ function replacePage(html) {
 async function refresh({ force = false } = {}) {
   const number = ++latest;
   const response = await fetch(location.href, { headers: { "If-None-Match": `"${page().dataset.stamp}"` } });
-  if (response.status === 401) return location.reload();
+  if ([401, 404].includes(response.status)) return location.reload();
   if (response.status === 304) return;
   if (!response.ok) throw new Error((await response.json()).error);
   const html = await response.text();
