@@ -16,7 +16,7 @@ from stream_stance.events import Repost
 from stream_stance.formats.fields import MAX_RECORD_BYTES
 from stream_stance.store.status import read_counts
 from tests.builders import quote, repost
-from tests.cluster.rig import until
+from tests.cluster.rig import Rig, until
 from tests.cluster.traffic import assert_counted_once, send, traffic
 
 pytestmark = pytest.mark.cluster
@@ -85,6 +85,18 @@ def test_workers_of_different_roles_join_and_leave(rig):
     flowing(lambda: [worker.partitions for worker in joined] == [3, 3])
     assert first.wait(60) == 0
     assert_counted_once(rig, events)
+
+
+def test_a_worker_with_no_partition_stays_healthy_and_takes_over(kafka, tmp_path):
+    with Rig(kafka.address, "test-standby", tmp_path, partitions=1).running() as rig:
+        workers = [rig.worker(*ROSTER, "--stall", "15s", roles="events") for _ in range(2)]
+        until(lambda: any(worker.partitions for worker in workers))
+        time.sleep(17)
+        assert [worker.get("/healthz")[0] for worker in workers] == [200, 200]
+        (active,) = (worker for worker in workers if worker.partitions)
+        active.stop()
+        send(rig, events := [repost(f"r{number}", "f1", "ada") for number in range(100)])
+        assert_counted_once(rig, events)
 
 
 def test_broker_restart(rig, kafka):

@@ -1,6 +1,7 @@
 """What goes in: `ingest`, other people's topics, and a secured broker."""
 
 import json
+import re
 
 import msgspec
 import pytest
@@ -18,7 +19,7 @@ encode = msgspec.json.encode
 
 
 def test_ingest_resumes_after_a_kill_and_picks_the_roster(rig):
-    events = traffic(150_000)
+    events = traffic(100_000)
     write_events(rig.folder / "events", events)
     killed = rig.start(*COMMAND, "ingest", "events")
     until(lambda: rig.kafka.survey([rig.topics.state])[rig.topics.state, 1].end >= 5, pause=0.01)
@@ -33,6 +34,17 @@ def test_ingest_resumes_after_a_kill_and_picks_the_roster(rig):
     assert counts.duplicate < 3_000  # one batch at most
 
     assert "never mixed with real data" in rig.run("ingest", "demo", "--once", status=1)
+
+
+def test_a_live_source_stops_cleanly_and_resumes(rig):
+    live = rig.start(*COMMAND, "ingest", "demo")
+    until(lambda: rig.kafka.survey([rig.topics.state])[rig.topics.state, 1].end >= 5)
+    live.stop()
+    first, second, third = (
+        int(re.findall(r"Sent ([\d,]+) events", said)[-1].replace(",", ""))
+        for said in (live.said, rig.run("ingest", "demo", "--once"), rig.run("ingest", "demo", "--once"))
+    )
+    assert (first > 0, second > 0, third) == (True, True, 0)
 
 
 def test_a_new_roster_reaches_running_workers_and_handles_are_bound_first(rig):

@@ -152,6 +152,12 @@ class RunConsumer(driver.Consumer):
     def verify_event_path(self, now: float, tp: TP) -> None:
         """Faust's warnings go by its own commits. The health check takes their place."""
 
+    async def _wait_next_records(self, timeout: float) -> Any:
+        """Faust's own stops polling while it holds no partition, and so drops out of the group for good."""
+        if not self.flow_active:
+            await self.wait(self.can_resume_flow)
+        return await self._getmany(None, timeout), None
+
     def _in_thread(self, function: Callable[..., object], *arguments: object) -> None:
         if not self._thread.thread_loop.is_closed():
             self._thread.thread_loop.call_soon_threadsafe(function, *arguments)
