@@ -1,0 +1,1 @@
+"""The whole paper on one archive: its steps, their results, and the report."""
