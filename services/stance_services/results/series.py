@@ -17,7 +17,7 @@ from stream_stance.signals.buckets import score_bucket
 from stream_stance.signals.series import Structure
 from stream_stance.store.quotes import read_claims
 from stream_stance.store.recent import affordable_start, quotes_in_parts
-from stream_stance.times import DAY
+from stream_stance.times import DAY, HOUR
 
 SEARCH_LIMIT = 100_000  # quotes that the word filter reads
 
@@ -108,4 +108,5 @@ def _search(snapshot: Snapshot, asked: Period) -> tuple[Series, int]:
         return tiles
 
     width, tiles = _readable(period, partial(score, period))
-    return Series(period, width, tiles, score(period.tail(DAY), DAY), period.start > asked.start), read
+    work = min(read + (period.end - period.start) // HOUR, SEARCH_LIMIT)  # visiting an hour costs too
+    return Series(period, width, tiles, score(period.tail(DAY), DAY), period.start > asked.start), work
