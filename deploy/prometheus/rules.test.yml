@@ -40,6 +40,9 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="stance-serve"}', values: 1x120}
+      - {series: 'up{job="stance-events"}', values: 1x120}
+      - {series: 'up{job="stance-quotes"}', values: 1x120}
+      - {series: 'up{job="stance-analysis"}', values: 1x120}
       - {series: stance_store_up, values: 1x120}
       - {series: stance_store_memory_bytes, values: 900x120}
       - {series: stance_store_memory_limit_bytes, values: 0x120}
@@ -97,3 +100,19 @@ tests:
       - expr: count(ALERTS{alertname="StanceResultsAbsent",alertstate="firing"})
         eval_time: 1h
         exp_samples: [{labels: '{}', value: 1}]
+
+  - name: a role with no replica is missed, but not where one process does everything
+    interval: 1m
+    input_series:
+      - {series: 'up{job="stance"}', values: 1x10 stale}
+      - {series: 'up{job="stance-serve"}', values: _x11 1x20}
+      - {series: 'up{job="stance-events"}', values: _x11 1x20}
+      - {series: 'up{job="stance-quotes"}', values: _x11 1x5 stale}
+      - {series: 'up{job="stance-analysis"}', values: _x11 1x20}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: StanceRoleAbsent, exp_alerts: []}
+      - eval_time: 30m
+        alertname: StanceRoleAbsent
+        exp_alerts:
+          - exp_labels: {job: stance-quotes, severity: critical, audience: operators}
+            exp_annotations: {summary: No worker is running for stance-quotes}

@@ -46,6 +46,15 @@ groups:
         labels: {severity: critical, audience: operators}
         annotations:
           summary: "{{ $labels.instance }} cannot be scraped"
+      # A role with no replica left has no target to be down. One process, with no `serve`, has no roles.
+      - alert: StanceRoleAbsent
+        expr: >-
+          (absent(up{job="stance-events"}) or absent(up{job="stance-quotes"}) or absent(up{job="stance-analysis"}))
+          and on () up{job="stance-serve"}
+        for: 5m
+        labels: {severity: critical, audience: operators}
+        annotations:
+          summary: "No worker is running for {{ $labels.job }}"
       - alert: StanceResultsAbsent
         expr: absent(stance_store_up)
         for: 5m

@@ -12,11 +12,14 @@ from pathlib import Path
 
 import httpx
 import pytest
+import yaml
 
 from tests.conftest import COMMAND
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 DASHBOARDS = {path.name: path.read_text() for path in (DEPLOY / "grafana/dashboards").glob("*.json")}
+PANELS = [panel for content in DASHBOARDS.values() for panel in json.loads(content)["panels"]]
+QUERIES = [target["expr"] for panel in PANELS for target in panel["targets"]]
 
 
 def free_address():
@@ -42,6 +45,31 @@ def until_empty(remaining, seconds=400):
 def test_the_dashboards_are_those_that_the_code_generates():
     assert runpy.run_path(DEPLOY / "grafana/generate.py")["dashboards"]() == DASHBOARDS
     assert len(DASHBOARDS) == 3
+
+
+def test_the_manual_says_what_to_do_on_each_alert():
+    alerts = re.findall(r"- alert: (\w+)", (DEPLOY / "prometheus/rules.yml").read_text())
+    manual = (DEPLOY.parent / "docs/operations.md").read_text().partition("## What to do on each alert")[2]
+    assert alerts == re.findall(r"^\| `(\w+)` \|", manual.partition("\n## ")[0], re.M)
+
+
+@pytest.mark.cluster
+def test_prometheus_accepts_the_configuration_with_its_discovery():
+    subprocess.run(
+        ["promtool", "check", "config", "--syntax-only", DEPLOY / "prometheus/prometheus.yml"], check=True
+    )
+
+
+@pytest.mark.cluster
+def test_alertmanager_accepts_the_receivers_in_the_manual(tmp_path):
+    [example] = re.findall(
+        r"```yaml\n(receivers:.*?)```", (DEPLOY.parent / "docs/operations.md").read_text(), re.S
+    )
+    configuration = yaml.safe_load((DEPLOY / "prometheus/alertmanager.yml").read_text()) | yaml.safe_load(
+        example
+    )
+    (tmp_path / "alertmanager.yml").write_text(yaml.safe_dump(configuration))
+    subprocess.run(["amtool", "check-config", tmp_path / "alertmanager.yml"], check=True)
 
 
 @pytest.mark.cluster
@@ -89,9 +117,7 @@ def test_prometheus_scrapes_the_demo_and_its_campaign_reaches_alertmanager(tmp_p
             return [alert for alert in alerts if alert["labels"]["alertname"] == "CoordinatedCampaign"]
 
         until_empty(lambda: [] if campaigns() else ["no campaign"])
-        panels = [panel for content in DASHBOARDS.values() for panel in json.loads(content)["panels"]]
-        queries = [target["expr"] for panel in panels for target in panel["targets"]]
-        until_empty(lambda: [query for query in queries if not ask(query)], seconds=60)
+        until_empty(lambda: [query for query in QUERIES if not ask(query)], seconds=60)
 
         [alert] = campaigns()
         attacked = re.search(r"start a campaign on (.+)\.", (tmp_path / "demo.log").read_text())[1]

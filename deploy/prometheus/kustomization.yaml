@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+configMapGenerator:
+  - name: prometheus
+    files: [prometheus.yml, rules.yml]
+secretGenerator:
+  - name: alertmanager  # receivers' addresses are secrets
+    files: [alertmanager.yml]
