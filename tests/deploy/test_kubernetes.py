@@ -155,14 +155,16 @@ def test_only_those_that_need_to_can_reach_outside():
 
 @pytest.mark.cluster
 def test_the_training_job_turns_pairs_into_a_model(tmp_path, cli):
-    from tests.offline.checkpoints import easy_pairs
+    from tests.offline.checkpoints import easy_pairs, tiny_checkpoint
 
     job = [one for one in containers(build("training"), tmp_path / "files") if one.one_shot]
-    brief = {"STANCE_EPOCHS": "1", "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
+    tiny_checkpoint(tmp_path / "base")
+    brief = {"STANCE_BASE": str(tmp_path / "base"), "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
+    brief |= {"STANCE_LEARNING_RATE": "0.002", "STANCE_TRAINING_BATCH": "16"}
     with Stack([replace(one, environment=one.environment | brief) for one in job], tmp_path / "job") as stack:
         shelf = stack.folder / "volumes/training"
         shelf.mkdir(parents=True)
-        write_pairs(shelf / "pairs.jsonl", easy_pairs(120))
+        write_pairs(shelf / "pairs.jsonl", easy_pairs(600))
         stack.up()
     rows = cli("classify", shelf / "pairs.jsonl", "--model", shelf / "model", "--json").stdout.splitlines()
-    assert len([json.loads(row)["stance"] for row in rows]) == 120
+    assert sum(row["stance"] == row["label"] for row in map(json.loads, rows)) > 500
