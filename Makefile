@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-cluster test-browser lint format generate constraints
+.PHONY: install demo cluster bench test test-cluster test-browser lint format generate constraints
 
 install: $(INSTALLED)
 
@@ -29,6 +29,15 @@ test-cluster: install
 # Needs `chromium` on PATH.
 test-browser: install
 	$(BIN)/pytest -m browser
+
+# Everything in docs/benchmarks.md: about an hour. Needs STANCE_DATA, Java and Maven.
+bench: install
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(PYTHON) -m venv .venv/twarc && .venv/twarc/bin/pip install --quiet twarc==2.14.0 'setuptools<81'
+	$(BIN)/python -m benchmarks.convert --twarc2 .venv/twarc/bin/twarc2
+	for name in reposts bluesky classify communities detection commands pages cluster scale cluster_soak; do \
+		echo "== $$name" && $(BIN)/python -m benchmarks.$$name || exit; \
+	done
 
 lint: install
 	$(BIN)/ruff check .
