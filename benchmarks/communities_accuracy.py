@@ -27,7 +27,15 @@ from stream_stance.store.window import read_weights
 from stream_stance.times import DAY
 
 METHODS = {name: NetworkSettings(method=name) for name in ("stratified", "biwcm")}
-SIZES = {(40, 6): 60, (300, 12): 60, (2_000, 30): 40, (400, 200): 8, (20_000, 100): 6, (300_000, 367): 1}
+SIZES = {
+    (40, 6): 60,
+    (300, 12): 60,
+    (2_000, 30): 40,
+    (400, 200): 8,
+    (20_000, 100): 6,
+    (100_000, 8): 4,
+    (300_000, 367): 1,
+}
 FIRST_SEED = 1_000
 
 

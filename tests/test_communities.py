@@ -163,3 +163,14 @@ def test_a_useless_file_is_refused(store, tmp_path, content, message):
     (path := tmp_path / "given.jsonl").write_bytes(content)
     with pytest.raises(StanceError, match=message):
         tracker(store, communities=path)
+
+
+def test_a_group_that_rests_on_one_follower_is_shown_as_weak_but_makes_no_history(store):
+    pipeline = pipeline_for(store, [*LEADERS, "x", "y"])
+    stream(pipeline, TWO, 0, 5)
+    feed(pipeline, repost("1", "fan", "x"), repost("2", "fan", "y"))
+    running = close(store, tracker(store), 0, 5)
+    running.refresh(START + 5 * HOUR)
+    publish(store, running)
+    assert len(read_changes(store)) == len(running.recorded.repost.communities) == 2
+    assert [(m.community, m.weak) for m in read_partitions(store).repost.members[12:]] == [(2, True)] * 2

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from stream_stance.network.bipartite import stance_links
 from stream_stance.network.biwcm import validated_graph
@@ -16,16 +16,18 @@ from stream_stance.network.matrices import (
     positive,
     renumber,
     resized,
+    row_blocks,
     with_values,
 )
 from stream_stance.network.partition import Verdict
-from stream_stance.network.stratified import COMMUNITIES, FEWEST_LEADERS, Audiences, Evidence
+from stream_stance.network.stratified import COMMUNITIES_Z, FEWEST_LEADERS, Audiences, Evidence
 from stream_stance.observations import Weights
 from stream_stance.roster import check_size
 from stream_stance.settings.network import NetworkSettings
 
 _WELL_SUPPORTED = 5  # followers shared with other leaders
 _ENOUGH_FOLLOWERS = 50  # to take finding nothing for an answer
+_MOST_LINKS = 1_000  # a follower of more leaders says little, and would add half a million pairs
 _LOUVAIN_EDGES = 250_000  # in one python-louvain run, which takes seconds at this size
 _LOUVAIN_WORK = 70_000_000  # edges times runs: 1,000 runs on the paper's 367 leaders
 
@@ -74,11 +76,10 @@ def detect(
     """
     weights = positive(weights)
     degrees = np.diff(weights.indptr)
-    audience = np.bincount(weights.indices, minlength=weights.shape[1])
+    most = _MOST_LINKS if settings.method == "stratified" else weights.shape[1]
+    audience, shared = _audiences(weights, most)
     check_size(np.flatnonzero(audience))
-    shared = audience - np.bincount(
-        weights.indices[weights.indptr[:-1][degrees == 1]], minlength=len(audience)
-    )
+    linking = (degrees >= 2) & (degrees <= most)
     active = np.flatnonzero(audience if settings.method == "biwcm" else shared)
     before = start and (resized(start[0], len(audience))[active], resized(start[1], len(audience))[active])
     if before and (before[0] == NONE).all():
@@ -88,13 +89,13 @@ def detect(
         found = Detection.nothing(len(active))
     elif settings.method == "biwcm":
         counts = _compact(with_values(weights, weights.data.astype(float)), degrees >= 1, active)
-        found = _by_biwcm(counts, settings, before[0] if before else None, continuous)
+        found = _by_biwcm(vstack(counts, format="csr"), settings, before[0] if before else None, continuous)
     else:
-        links = _compact(with_values(weights, np.ones(weights.nnz, bool)), degrees >= 2, active)
+        links = _compact(with_values(weights, np.ones(weights.nnz, bool)), linking, active)
         found = _by_strata(links, settings.network_seed, *(before or (None, None)))
     if found.community.max(initial=NONE) >= 1:
         return _spread(found, active, audience, shared < _WELL_SUPPORTED)
-    enough = np.sum(degrees >= 2) >= _ENOUGH_FOLLOWERS and np.sum(shared >= _WELL_SUPPORTED) >= FEWEST_LEADERS
+    enough = linking.sum() >= _ENOUGH_FOLLOWERS and np.sum(shared >= _WELL_SUPPORTED) >= FEWEST_LEADERS
     verdict = Verdict.NO_STRUCTURE if enough else Verdict.NOT_ENOUGH_DATA
     return replace(
         Detection.nothing(len(audience)), verdict=verdict, audience=audience, evidence=found.evidence
@@ -108,20 +109,34 @@ def detect_stance(
     return detect(links, settings, start, continuous=settings.stance_weight == "fraction")
 
 
-def _compact(matrix: csr_array, rows: Mask, columns: Labels) -> csr_array:
-    """Only these rows, in an order given by their content, and these columns, which hold all their values."""
-    places = np.zeros(matrix.shape[1], matrix.indices.dtype)
-    places[columns] = np.arange(len(columns))
-    narrow = csr_array((matrix.data, places[matrix.indices], matrix.indptr), (matrix.shape[0], len(columns)))
-    return narrow[content_order(narrow, np.flatnonzero(rows))]
+def _audiences(weights: csr_array, most: int) -> tuple[Labels, Labels]:
+    """Each leader's followers, and those of them that have 2 to `most` leaders."""
+    audience, shared = np.zeros((2, weights.shape[1]), np.int64)
+    for block in row_blocks(weights):
+        degrees = np.diff(block.indptr)
+        audience += np.bincount(block.indices, minlength=len(audience))
+        linking = np.repeat((degrees >= 2) & (degrees <= most), degrees)
+        shared += np.bincount(block.indices[linking], minlength=len(audience))
+    return audience, shared
 
 
-def _by_strata(links: csr_array, seed: int, start: Labels | None, finer_start: Labels | None) -> Detection:
-    audiences, nothing = Audiences(links, seed), Detection.nothing(links.shape[1])
+def _compact(matrix: csr_array, rows: Mask, columns: Labels) -> list[csr_array]:
+    """Blocks of these rows, in an order given by their content, and of the columns that hold their values."""
+    if len(columns) < matrix.shape[1]:
+        places = np.zeros(matrix.shape[1], matrix.indices.dtype)
+        places[columns] = np.arange(len(columns))
+        matrix = csr_array((matrix.data, places[matrix.indices], matrix.indptr), (len(rows), len(columns)))
+    return list(row_blocks(matrix, content_order(matrix, np.flatnonzero(rows))))
+
+
+def _by_strata(
+    links: list[csr_array], seed: int, start: Labels | None, finer_start: Labels | None
+) -> Detection:
+    audiences, nothing = Audiences(links, seed), Detection.nothing(links[0].shape[1])
     evidence = audiences.examine()
-    if not evidence.reaches(COMMUNITIES):
+    if not evidence.reaches(audiences.bar(COMMUNITIES_Z)):
         evidence = audiences.examine_closely()
-    if not evidence.reaches(COMMUNITIES):
+    if not evidence.reaches(audiences.bar(COMMUNITIES_Z)):
         if not (apart := audiences.disjoint()):
             return replace(nothing, evidence=evidence)
         evidence = apart

@@ -4,6 +4,9 @@ A bipartite matrix has a row for each follower and a column for each leader. A g
 leader matrix with an empty diagonal. Labels are integers, with `NONE` for no community.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, triu
@@ -14,6 +17,7 @@ Mask = NDArray[np.bool_]
 
 NONE = -1
 _BLOCK_CELLS = 1 << 22
+_BLOCK_LINKS = 1 << 20
 
 
 def row_numbers(matrix: csr_array) -> Labels:
@@ -37,21 +41,51 @@ def positive(matrix: csr_array) -> csr_array:
     return result
 
 
+def row_blocks(matrix: csr_array, order: Labels | None = None) -> Iterator[csr_array]:
+    """The rows, or those listed in `order`, in one or more blocks.
+
+    Work on a block stays in the processor's cache, which keeps time in proportion to the followers. A block
+    is no smaller than the leader by leader sums that it may be added to.
+    """
+    count, leaders = matrix.shape if order is None else (len(order), matrix.shape[1])
+    links = matrix.nnz if order is None else np.diff(matrix.indptr)[order].sum()
+    blocks = max(1, links // max(_BLOCK_LINKS, 2 * leaders**2))
+    for first, stop in pairwise(np.linspace(0, count, blocks + 1).astype(int)):
+        yield matrix[first:stop] if order is None else matrix[order[first:stop]]
+
+
 def content_order(matrix: csr_array, rows: Labels) -> Labels:
     """Sorts non-empty `rows` by what they hold, so that nothing depends on the order they came in."""
     salt = np.random.default_rng(0).integers(0, 2**63, matrix.shape[1], np.uint64)
-    cells = salt[matrix.indices]
-    if matrix.dtype != bool:
-        cells ^= matrix.data.astype(np.float64).view(np.uint64)
-        cells ^= cells >> np.uint64(31)
-        cells *= np.uint64(0x9E3779B97F4A7C15)
-    digests = with_values(matrix, cells) @ np.ones(matrix.shape[1], np.uint64)
-    return rows[np.argsort(digests[rows])]
+    digests = []
+    for block in row_blocks(matrix):
+        cells = salt[block.indices]
+        if block.dtype != bool:
+            cells ^= block.data.astype(np.float64).view(np.uint64)
+            cells ^= cells >> np.uint64(31)
+            cells *= np.uint64(0x9E3779B97F4A7C15)
+        digests.append(with_values(block, cells) @ np.ones(block.shape[1], np.uint64))
+    return rows[np.argsort(np.concatenate(digests)[rows])]
 
 
 def project(left: csr_array, right: csr_array) -> coo_array:
     """The pairs of leaders i < j of left' right: the weight of all the two-step paths between them."""
     return triu(left.T.tocsr() @ right, k=1, format="coo")
+
+
+def column_groups(matrix: csr_array, labels: Labels, fewest: int) -> Iterator[tuple[Labels, csr_array]]:
+    """For each label of at least `fewest` columns: those columns, and the rows with something in them."""
+    groups = (labels + 1).astype(np.uint16)[matrix.indices]
+    starts = np.cumsum(np.bincount(groups, minlength=labels.max() + 2))
+    rows, order = row_numbers(matrix).astype(np.int32), np.argsort(groups, kind="stable").astype(np.int32)
+    for label in np.flatnonzero(np.bincount(labels[labels != NONE]) >= fewest):
+        cells, places = (
+            order[starts[label] : starts[label + 1]],
+            np.cumsum(labels == label, dtype=np.int32) - 1,
+        )
+        row_starts = np.flatnonzero(np.diff(rows[cells], prepend=-1, append=-2)).astype(np.int32)
+        parts = matrix.data[cells], places[matrix.indices[cells]], row_starts
+        yield np.flatnonzero(labels == label), csr_array(parts, shape=(len(row_starts) - 1, places[-1] + 1))
 
 
 def products_at(left: Floats, right: Floats, pairs: coo_array) -> Floats:

@@ -23,6 +23,17 @@ def follower_weight(degrees: Labels) -> Floats:
     return (degrees - 1.0) ** -_DAMPING
 
 
+def degree_tally(links: csr_array) -> csr_array:
+    """Row d counts each leader's followers of degree d."""
+    degrees, leaders = np.diff(links.indptr).astype(np.int64), links.shape[1]
+    cells = np.repeat(degrees * leaders, degrees) + links.indices
+    tally = csr_array(
+        np.bincount(cells, minlength=(degrees.max(initial=0) + 1) * leaders).reshape(-1, leaders)
+    )
+    tally.resize(leaders + 1, leaders)
+    return tally
+
+
 @dataclass(frozen=True)
 class Chance:
     """Each row is one degree. A follower of that degree is linked to leader i with probability `p[i]`, and
@@ -34,14 +45,11 @@ class Chance:
     c: Floats
 
     @classmethod
-    def fit(cls, links: csr_array, stratum: int = STRATUM) -> "Chance":
-        """`links` has no row with fewer than two leaders."""
-        own_degree, leaders = np.diff(links.indptr), links.shape[1]
-        counts = np.bincount(own_degree)
-        degrees = np.flatnonzero(counts)
-        row = np.repeat((np.cumsum(counts > 0) - 1)[own_degree] * leaders, own_degree)
-        seen = np.bincount(row + links.indices, minlength=len(degrees) * leaders).reshape(-1, leaders)
-        weight, counts = follower_weight(degrees), counts[degrees]
+    def fit(cls, tally: csr_array, stratum: int = STRATUM) -> "Chance":
+        """From the `degree_tally` of followers with two leaders or more."""
+        degrees = np.flatnonzero(np.diff(tally.indptr))
+        seen = tally[degrees].toarray()
+        weight, counts = follower_weight(degrees), seen.sum(axis=1) // degrees
         p = _link_probabilities(seen * weight[:, None], counts * weight, degrees, _pool(counts, stratum))
         return cls(counts * weight, counts * weight**2, p, _covariance_factors(p * (1 - p)))
 

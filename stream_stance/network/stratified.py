@@ -5,29 +5,32 @@ groups found in one half must also keep the other half's audiences apart. Only t
 find the communities. The same is repeated inside each community.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import add
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from stream_stance.network.louvain import Hill, bisect, search
 from stream_stance.network.matrices import (
-    NONE,
     Floats,
     Labels,
     Mask,
+    column_groups,
     graph_of,
     membership,
     project,
     renumber,
     with_values,
 )
-from stream_stance.network.strata import STRATUM, Chance, follower_weight
+from stream_stance.network.strata import STRATUM, Chance, degree_tally, follower_weight
 
 FEWEST_LEADERS = 4
 _FEWEST_FOLLOWERS = 6
+COMMUNITIES_Z = 2.7
+_SUBCOMMUNITIES_Z = 3.0
 _MOST_CUTS = 6
 _WORTH_A_CUT = 0.09  # separation of the two parts, among all followers
 _CLEAR_MARGIN = 2.0  # standard deviations
@@ -49,9 +52,6 @@ class Evidence:
         return self.z >= bar.z and self.separation >= bar.separation
 
 
-# With a million followers the least flaw in the null model is significant, so an effect must have a size too.
-COMMUNITIES = Evidence(z=2.7, separation=0.004)
-SUBCOMMUNITIES = Evidence(z=3.0, separation=0.004)
 _DISJOINT = Evidence(z=3.0, separation=0.8)
 
 
@@ -59,9 +59,22 @@ _DISJOINT = Evidence(z=3.0, separation=0.8)
 class _Sample:
     """Some followers, the weight that they give each pair of leaders, and what chance would give."""
 
-    links: csr_array
+    tally: csr_array
     shared: coo_array
-    chance: Chance
+    stratum: int = STRATUM
+
+    @classmethod
+    def of(cls, links: csr_array) -> "_Sample":
+        degrees = np.diff(links.indptr)
+        weighted = with_values(links, np.repeat(follower_weight(degrees), degrees))
+        return cls(degree_tally(links), project(links, weighted))
+
+    def __add__(self, other: "_Sample") -> "_Sample":
+        return _Sample(self.tally + other.tally, (self.shared + other.shared).tocoo(), self.stratum)
+
+    @cached_property
+    def chance(self) -> Chance:
+        return Chance.fit(self.tally, self.stratum)
 
     def graph(self) -> csr_array:
         """Shared weight beyond chance, plus one standard deviation.
@@ -81,22 +94,31 @@ class _Sample:
 
 
 class Audiences:
-    """Followers' links to some leaders, as ones. The order of the rows decides the halves."""
+    """Followers' links to some leaders, as ones, in blocks of rows. Their order decides the halves."""
 
-    def __init__(self, links: csr_array, seed: int) -> None:
-        self._links, self._seed, self._stratum = links, seed, STRATUM
-        self._rows = np.flatnonzero(np.diff(links.indptr) >= 2)
+    def __init__(self, blocks: Sequence[csr_array], seed: int) -> None:
+        self._blocks, self._seed, self._leaders = blocks, seed, blocks[0].shape[1]
         self._halves: list[_Sample] = []
+
+    def bar(self, z: float) -> Evidence:
+        """With enough followers the least flaw in the null model is significant, so size must count too.
+
+        The flaw grows where a few leaders hold most links: in simulation it is a third of H^2, where H is the
+        sum of the leaders' squared shares.
+        """
+        links = sum((half.chance.mass @ half.chance.p for half in self._halves), np.zeros(self._leaders))
+        return Evidence(z, 0.004 + float(links @ links / (links.sum() ** 2 or 1)) ** 2)
 
     def examine(self) -> Evidence:
         """The held-out test, after a quick look for groups. Call it first."""
-        if self._links.shape[1] < FEWEST_LEADERS or len(self._rows) < _FEWEST_FOLLOWERS:
+        linking = [np.flatnonzero(np.diff(block.indptr) >= 2) for block in self._blocks]
+        if self._leaders < FEWEST_LEADERS or sum(map(len, linking)) < _FEWEST_FOLLOWERS:
             return Evidence(0.0, 0.0)
-        first = np.random.default_rng(self._seed).permutation(len(self._rows)) % 2 == 0
-        for links in self._links[self._rows[first]], self._links[self._rows[~first]]:
-            degrees = np.diff(links.indptr)
-            weighted = with_values(links, np.repeat(follower_weight(degrees), degrees))
-            self._halves.append(_Sample(links, project(links, weighted), Chance.fit(links)))
+        random, dealt = np.random.default_rng(self._seed), 0
+        for block, rows in zip(self._blocks, linking, strict=True):
+            side, dealt = (dealt + random.permutation(len(rows))) % 2, dealt + len(rows)
+            new = [_Sample.of(block[rows[side == half]]) for half in (0, 1)]
+            self._halves = list(map(add, self._halves, new)) if self._halves else new
         return self._cross_test(self._climb)
 
     def examine_closely(self) -> Evidence:
@@ -110,8 +132,7 @@ class Audiences:
         overlap are communities all the same, so this looks again without strata, and keeps that if so."""
         if not self._halves:
             return None
-        self._stratum = _ONE_STRATUM
-        self._halves = [_Sample(h.links, h.shared, Chance.fit(h.links, _ONE_STRATUM)) for h in self._halves]
+        self._halves = [replace(half, stratum=_ONE_STRATUM) for half in self._halves]
         evidence = self._cross_test(self._climb)
         return evidence if evidence.reaches(_DISJOINT) else None
 
@@ -136,11 +157,10 @@ class Audiences:
 
     def subdivide(self, labels: Labels, start: Labels | None, cuts: int = _MOST_CUTS) -> Labels:
         """Cuts each community in two, and each part again, for as long as the test finds structure in it."""
-        finer, by_leader = labels.copy(), self._links.tocsc()
-        for community in np.flatnonzero(np.bincount(labels[labels != NONE]) >= FEWEST_LEADERS):
-            members = np.flatnonzero(labels == community)
-            inner = Audiences(by_leader[:, members].tocsr(), self._seed)
-            if not inner.examine().reaches(SUBCOMMUNITIES):
+        finer = labels.copy()
+        for pieces in zip(*(column_groups(b, labels, FEWEST_LEADERS) for b in self._blocks), strict=True):
+            members, inner = pieces[0][0], Audiences([links for _, links in pieces], self._seed)
+            if not inner.examine().reaches(inner.bar(_SUBCOMMUNITIES_Z)):
                 continue
             before = None if start is None else start[members]
             parts = inner._settle(bisect(inner.graph, search(inner.graph, self._seed, before)))
@@ -174,9 +194,7 @@ class Audiences:
 
     @cached_property
     def _whole(self) -> _Sample:
-        first, second = self._halves
-        links = self._links if len(self._rows) == self._links.shape[0] else self._links[self._rows]
-        return _Sample(links, (first.shared + second.shared).tocoo(), Chance.fit(links, self._stratum))
+        return self._halves[0] + self._halves[1]
 
     def _climb(self, graph: csr_array) -> Labels:
         return Hill(graph).climb(None, np.random.default_rng(self._seed))[0]

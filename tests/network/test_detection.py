@@ -143,3 +143,27 @@ def test_congress_divides_by_party(shared_data):
 def test_italian_deputies_divide_by_group(shared_data):
     weights, group = deputies(shared_data)
     assert ari(detect(weights, DEFAULT).subcommunity[group != ""], group[group != ""]) >= 0.77
+
+
+def test_a_follower_of_over_a_thousand_leaders_is_set_aside():
+    weights = cliques(*[(20, 10)] * 110)
+    found = detect(vstack([weights, csr_array(np.ones((1, 1_100), int))]).tocsr(), DEFAULT)
+    assert found.graph.nnz == 110 * 90 and found.community.max() == 109 and (found.audience == 21).all()
+
+
+def test_a_few_dominant_leaders_are_no_structure_however_many_follow_them():
+    weights = planted(150_000, 6, 1, 0, seed=0, popularity=np.arange(1.0, 7) ** -2)[0]
+    found = detect(weights, DEFAULT)
+    assert found.verdict is Verdict.NO_STRUCTURE and found.evidence.z > 3
+
+
+@either_method
+def test_working_in_blocks_of_followers_gives_the_same_graph(settings, monkeypatch):
+    weights = planted(3_000, 12, 3, 0.6, seed=3)[0]
+    whole = detect(weights, settings)
+    monkeypatch.setattr("stream_stance.network.matrices._BLOCK_LINKS", 500)
+    in_blocks = detect(weights, settings)
+    assert whole.graph.nnz and np.allclose(whole.graph.toarray(), in_blocks.graph.toarray())
+    assert (whole.subcommunity == in_blocks.subcommunity).all() and (
+        whole.audience == in_blocks.audience
+    ).all()
