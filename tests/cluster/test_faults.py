@@ -71,7 +71,7 @@ def test_workers_of_different_roles_join_and_leave(rig):
 
     def flowing(condition):
         def check():
-            send(rig, more := traffic(100, next(seeds)))
+            send(rig, more := traffic(100, next(seeds)), size=30)  # some for each partition
             events.extend(more)
             return condition()
 

@@ -19,6 +19,7 @@ MAX_MESSAGE_BYTES = 4 << 20
 _ADDRESS = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 _TIMEOUT_MS = 15_000
 _DELIVERY_MS = 120_000
+_REFUSALS = (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError)
 
 
 class Partition(NamedTuple):
@@ -185,7 +186,7 @@ class Kafka:
             raise StanceError(f"{where} does not allow this user to do that: {error}") from None
         except errors.KafkaError as error:
             cause = _LAST_FAILURE.error or error
-            if isinstance(cause, errors.SaslAuthenticationFailedError | errors.UnsupportedSaslMechanismError):
+            if isinstance(cause, _REFUSALS):
                 raise StanceError(f"{where} refused the user name, password or SASL mechanism.") from None
             if isinstance(error, errors.BrokerResponseError) and not isinstance(error, errors.RetriableError):
                 raise StanceError(f"{where} answered: {error}") from None
@@ -213,7 +214,9 @@ class _LastFailure(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
-            self.error = record.args[1]
+            error = record.args[1]  # the last attempt is often cut short, and says nothing
+            if not isinstance(error, errors.RequestTimedOutError | errors.KafkaTimeoutError):
+                self.error = self.error if isinstance(self.error, _REFUSALS) else error
 
 
 _LAST_FAILURE = _LastFailure()
