@@ -155,7 +155,7 @@ class RunConsumer(driver.Consumer):
     async def _wait_next_records(self, timeout: float) -> Any:
         """Faust's own stops polling while it holds no partition, and so drops out of the group for good."""
         if not self.flow_active:
-            await self.wait(self.can_resume_flow)
+            await self.wait(self.can_resume_flow)  # type: ignore[arg-type]
         return await self._getmany(None, timeout), None
 
     def _in_thread(self, function: Callable[..., object], *arguments: object) -> None:
