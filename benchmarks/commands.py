@@ -19,7 +19,8 @@ BASELINE = "import json\nfor line in open('events.jsonl'): json.loads(line)"
 API = """
 from stream_stance.engine import Engine
 with Engine.open("api", "roster.csv") as engine:
-    engine.read("events.jsonl"), engine.analyse(), list(engine.weights()), engine.communities(), engine.alerts()
+    engine.read("events.jsonl"), engine.analyse()
+    list(engine.weights()), engine.communities(), engine.alerts()
 """
 RUNS = {
     "baseline: json.loads on each line": [sys.executable, "-c", BASELINE],

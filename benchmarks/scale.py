@@ -53,7 +53,7 @@ def replay(folder: Path, scale: float) -> float:
         assert read_counts(store).applied == events
         used, texts = store.redis.info("memory")["used_memory"], text_bytes(store)
         print(
-            f"{events:,} events in {seconds:.0f} s and {len(pass_times(store))} passes; process {peak:.0f} MB; "
+            f"{events:,} events in {seconds:.0f} s, {len(pass_times(store))} passes; process {peak:.0f} MB; "
             f"Redis {(used - texts) / MB:.0f} MB and {texts / MB:.0f} MB of texts",
             flush=True,
         )

@@ -27,7 +27,7 @@ spec:
       initContainers:
         - &step
           name: train
-          args: [train, /work/pairs.jsonl, --out, /work/checkpoint]
+          args: [train, /training/pairs.jsonl, --out, /training/checkpoint]
           image: stream-stance-offline:0.1.0
           envFrom:
             - configMapRef: {name: training}
@@ -44,12 +44,12 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
-            - {name: work, mountPath: /work}
+            - {name: work, mountPath: /training}
             - {name: tmp, mountPath: /tmp}
       containers:
         - <<: *step
           name: export
-          args: [export, /work/checkpoint, --out, /work/model]
+          args: [export, /training/checkpoint, --out, /training/model]
       volumes:
         - name: work
           persistentVolumeClaim: {claimName: training}

@@ -9,4 +9,4 @@ configMapGenerator:
   - name: training
     literals:
       - STANCE_BASE=bundled  # or a Hugging Face name; any flag of `train` can be set here
-      - HF_HOME=/work/downloads
+      - HF_HOME=/training/downloads

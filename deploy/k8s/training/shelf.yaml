@@ -35,7 +35,7 @@ spec:
         readOnlyRootFilesystem: true
         capabilities: {drop: [ALL]}
       volumeMounts:
-        - {name: work, mountPath: /work}
+        - {name: work, mountPath: /training}
   volumes:
     - name: work
       persistentVolumeClaim: {claimName: training}
