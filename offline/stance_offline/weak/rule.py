@@ -78,7 +78,8 @@ def label(tally: Tally, partition: Partition, settings: LabelSettings) -> WeakLa
     """Label quotes by their authors' reposts. Raises StanceError, naming the cause, if too few qualify.
 
     A quote of another entity in the author's own community gets no label. An entity's community is the one
-    whose leaders take most of its reposts. A news account is in no entity, so quotes of it go by community.
+    whose leaders take most of its reposts. A news account sides with the entity most reposted in its own
+    community: quotes of it are in favor from that entity's community, and against from the others.
     """
     if not partition.communities:
         raise StanceError(
@@ -93,8 +94,10 @@ def label(tally: Tally, partition: Partition, settings: LabelSettings) -> WeakLa
     group = np.where(political, _entities(tally.leaders, len(community)) if per_entity else community, NONE)
     if (group == NONE).all():
         raise StanceError("No political leader is in a community. Check the roster's `kind` column.")
-    votes = membership(group).T.multiply(np.maximum(reposts.sum(axis=0), 1)).tocsr()
-    camp = follower_labels(votes, community).tolist()  # each group's community
+    camp = _mostly(group, community, reposts)
+    # A large party may span several communities, and its own newspapers must not count as opponents.
+    ruling = _mostly(community, group, reposts)
+    stands_for = np.where(political | (community == NONE), group, ruling[community])
 
     totals = reposts @ political.astype(np.int64)
     least = _least_reposts(totals, settings)
@@ -104,8 +107,12 @@ def label(tally: Tally, partition: Partition, settings: LabelSettings) -> WeakLa
     found: dict[tuple[str, str], Pair] = {}
     conflicting, labelled = set(), 0
     for answer in sorted(loyal, key=lambda answer: not political[answer.leader]):
-        own, quoted, leader = preferred[answer.follower], group[answer.leader], tally.leaders[answer.leader]
-        theirs = int(community[answer.leader]) if quoted == NONE else camp[quoted]
+        own, quoted, leader = (
+            preferred[answer.follower],
+            stands_for[answer.leader],
+            tally.leaders[answer.leader],
+        )
+        theirs = NONE if quoted == NONE else int(camp[quoted])
         if quoted == own or (leader.kind == "news" and theirs == camp[own] != NONE):
             stance = Stance.FAVOR
         elif NONE not in (theirs, camp[own]) and theirs != camp[own]:
@@ -142,7 +149,7 @@ def label(tally: Tally, partition: Partition, settings: LabelSettings) -> WeakLa
     if min(funnel.favor, funnel.against) < FEWEST_A_SIDE:
         raise StanceError(
             f"Too few pairs: {funnel.favor:,} favor and {funnel.against:,} against, and training needs "
-            f"{FEWEST_A_SIDE} of each. {_cause(funnel, len(set(camp) - {NONE}))}"
+            f"{FEWEST_A_SIDE} of each. {_cause(funnel, len(set(camp.tolist()) - {NONE}))}"
         )
     return WeakLabels(train, extra, news, funnel)
 
@@ -162,6 +169,11 @@ def _entities(leaders: Mapping[int, Leader], width: int) -> Labels:
     for number, leader in leaders.items():
         entities[number] = numbers.setdefault(leader.entity.casefold() or number, len(numbers))
     return entities
+
+
+def _mostly(first: Labels, second: Labels, reposts: csr_array) -> Labels:
+    """For each label in `first`, the label in `second` whose leaders take most of its reposts."""
+    return follower_labels(membership(first).T.multiply(np.maximum(reposts.sum(axis=0), 1)).tocsr(), second)
 
 
 def _least_reposts(totals: Labels, settings: LabelSettings) -> int:

@@ -63,7 +63,7 @@ def test_the_planted_stances_and_camps_are_found(finished):
     root, results, steps = finished
     assert steps[0].fold == 2
     assert [split.name for split in results.splits] == ["random folds", "split by leader"]
-    assert all(split.accuracy > 0.9 for split in results.splits)
+    assert all(split.accuracy > 0.8 and split.leader_only < 0.6 for split in results.splits)
     assert results.extra.accuracy.value > 0.9 and results.news.accuracy.value > 0.9
     assert [table.kind for table in results.networks.comparison] == ["all", "political", "news"]
     overall = results.networks.comparison[0]

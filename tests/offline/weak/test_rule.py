@@ -31,7 +31,10 @@ PARTITION = Partition(
     communities=(Community(3, (), "", 5), Community(7, (), "", 3)),
     members=tuple(Member(NUMBERS[name], row[2], None, False, 1) for name, row in CAST.items()),
 )
-CROWD = {"party": 100}, [("party", f"yes {n}") for n in range(40)] + [("rival", f"no {n}") for n in range(30)]
+CROWD = (
+    {"party": 100, "rival": 5},
+    [("party", f"yes {n}") for n in range(40)] + [("rival", f"no {n}") for n in range(30)],
+)
 
 
 def labelled(*followers, entities=True, partition=PARTITION, **settings):
@@ -78,6 +81,13 @@ def test_favor_is_for_ones_entity_and_against_for_entities_of_other_communities(
 
 def test_an_entity_is_in_the_community_that_takes_most_of_its_reposts():
     assert of_everyone({"rival": 8})["stray"] == "against"
+
+
+def test_a_newspaper_in_a_second_community_of_ones_party_is_no_opponent():
+    moved = [replace(m, community=9) if m.leader in (2, 8) else m for m in PARTITION.members]
+    partition = replace(PARTITION, members=tuple(moved))  # "stray" and "their_paper" are together
+    assert of_everyone({"party": 8}, partition=partition)["their_paper"] == "favor"
+    assert of_everyone({"rival": 8}, partition=partition)["their_paper"] == "against"
 
 
 def test_a_blank_entity_is_a_leader_on_its_own_and_an_unplaced_one_has_no_opponents():
@@ -140,7 +150,7 @@ def test_a_cap_keeps_the_balance_and_the_seed_decides_the_draw():
     [
         ((CROWD[0], CROWD[1][:40]), {}, "40 favor and 0 against.*longer archive"),
         ((CROWD[0], []), {}, "text of its claim"),
-        (CROWD, {"min_reposts": 101}, "Lower --min-reposts"),
+        (CROWD, {"min_reposts": 106}, "Lower --min-reposts"),
         (({"party": 5, "ally": 5, "rival": 1}, CROWD[1]), {}, "lower --loyalty"),
         (CROWD, {"partition": Partition("repost", Verdict.NO_STRUCTURE)}, "no structure"),
         (CROWD, {"partition": replace(PARTITION, members=PARTITION.members[:2])}, "Add their opponents"),
