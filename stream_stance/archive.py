@@ -45,7 +45,7 @@ class Archive:
         health, done, begun, unknown = Health(quiet=quiet), 0, set(), 0
         self.finished_earlier = []
         for file in self.files:
-            source = self._source(file, scope) if position and file.is_file() else None
+            source = self.source_name(file, scope) if position and file.is_file() else None
             before = position(source) if position and source else ""
             health.usable |= bool(before)
             if before == _DONE or (source and source in begun):
@@ -72,7 +72,7 @@ class Archive:
     def look_ahead(self, position: Callable[[str], str], scope: str) -> Iterator[Batch]:
         """The batches of the files still to be stored whose first records carry handles. Pipes are spared."""
         for file in self.files:
-            if file.is_file() and position(self._source(file, scope)) != _DONE:
+            if file.is_file() and position(self.source_name(file, scope)) != _DONE:
                 with suppress(StanceError):  # the real reading reports it, having stored what came before
                     has_handles = False
                     for batch, _, _ in self._read(file, Health(quiet=True), 0):
@@ -98,7 +98,8 @@ class Archive:
             for batch, place in read_batches(raw, str(file), self._settings, health, skip=skip):
                 yield batch, place, raw.tell() if regular else 0
 
-    def _source(self, file: Path, scope: str) -> str:
+    def source_name(self, file: Path, scope: str) -> str:
+        """Changes with the file's content and the settings, and not when the file is moved."""
         if file not in self._digests:
             with file.open("rb") as content:
                 digest = hashlib.file_digest(content, "sha256")

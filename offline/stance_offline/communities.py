@@ -23,6 +23,7 @@ from stream_stance.pipeline import Judge, Pipeline
 from stream_stance.roster import Leader, Roster
 from stream_stance.settings.network import NetworkSettings
 from stream_stance.store import Store, scratch_store
+from stream_stance.store.erasure import erase_marked
 from stream_stance.store.leaders import load_roster, save_roster
 from stream_stance.store.log import first_time, last_time
 from stream_stance.store.window import END_OF_TIME, read_weights
@@ -40,6 +41,7 @@ def counted(
     with scratch_store() as store:
         for changes in Pipeline(store, save_roster(store, leaders), classifier).process_archive(archive):
             on_batch(changes)
+        erase_marked(store)  # accounts that the archive says were deleted
         yield store
 
 

@@ -28,7 +28,7 @@ class Selection(Archive):
 
     def digests(self) -> list[str]:
         """These change when a file's content does, and not when it is moved."""
-        return [self._source(file, "") for file in self.files]
+        return [self.source_name(file, "") for file in self.files]
 
     def batches(
         self, position: Callable[[str], str] | None = None, scope: str = "", *, quiet: bool = False

@@ -15,7 +15,6 @@ from stream_stance.observations import Weights
 from stream_stance.roster import Leader, Roster
 from stream_stance.settings.network import NetworkSettings
 from stream_stance.store import Store
-from stream_stance.store.erasure import erase_marked
 from stream_stance.store.leaders import load_roster
 from stream_stance.store.log import first_time, last_time
 from stream_stance.store.quotes import read_claims, read_quotes
@@ -78,7 +77,6 @@ def take_tally(
 ) -> Tally:
     """Count the archive as the monitor would. No model is asked, and stances that it brings are not kept."""
     with counted(archive, leaders, None, on_batch) as store:
-        erase_marked(store)
         return _read(store, leader_reposts=archive.selected_by.leader_reposts)
 
 
