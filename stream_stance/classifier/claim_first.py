@@ -18,7 +18,7 @@ _CLAIMS_A_THREAD = 16  # in hand at one time, whatever the cache may keep
 
 
 class _Encoded(NamedTuple):
-    states: NDArray[np.float32]  # [keys and values of each layer, tokens, width]
+    states: NDArray[np.float32]  # [keys and values of each top layer, tokens, width]
     summary: NDArray[np.float32]  # [1, width]
 
 

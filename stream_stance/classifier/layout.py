@@ -11,6 +11,9 @@ from stream_stance.classifier.tokens import Ids
 HIDDEN = -1e4
 """Added to the attention score of a key that must not be seen."""
 
+_VECTOR = 16  # keys come in whole vectors, so that softmax has no scalar tail to sum in another order
+_Numbers = NDArray[np.int64]
+
 
 class Segment(NamedTuple):
     """A claim, or a quote with the number of its claim. Cached claims are numbered first, then segments."""
@@ -24,10 +27,12 @@ class Layout(NamedTuple):
 
     tokens: NDArray[np.int64]  # [3, T]: id, position, and 0 for a claim's token or 1 for a quote's
     queries: NDArray[np.int64]  # [R, Q] into the new tokens
-    keys: NDArray[np.int64]  # [R, K] into the cached tokens followed by the new ones
-    mask: NDArray[np.float32]  # [R, 1, 1 or Q, K]: 0 or HIDDEN
+    own_keys: NDArray[np.int64]  # [R, K] into the new tokens, for the layers that read each text alone
+    own_mask: NDArray[np.float32]  # [R, 1, 1 or Q, K]: 0 or HIDDEN
+    keys: NDArray[np.int64]  # into the cached tokens followed by the new ones, for the other layers
+    mask: NDArray[np.float32]
     places: NDArray[np.int64]  # [T] into R * Q: where each token's result lies
-    pooling: NDArray[np.float32]  # [N, T]: averages each segment
+    members: NDArray[np.float32]  # [N, T]: 1 where the token is the segment's
     pairs: NDArray[np.int64]  # [2, M]: the numbers of each quote's claim and of the quote
 
 
@@ -44,49 +49,61 @@ def lay_out(segments: Sequence[Segment], cached: Sequence[int] = (), row_tokens:
     first = len(cached)
     lengths = np.array([*cached, *(len(segment.ids) for segment in segments)])
     starts = np.cumsum(lengths) - lengths
-    past = int(lengths[:first].sum())
+    past = sum(cached)
     claim_of = np.arange(len(lengths))
     claim_of[first:] = [n if s.claim is None else s.claim for n, s in enumerate(segments, first)]
     is_quote = claim_of != np.arange(len(lengths))
-
     owner = np.repeat(np.arange(len(lengths)), lengths)
-    positions = np.arange(len(owner)) - starts[owner] + (lengths[claim_of] * is_quote)[owner]
+    positions = np.arange(len(owner)) - starts[owner]
     ids = np.concatenate([segment.ids for segment in segments])
-    tokens = np.stack([ids, positions[past:], is_quote[owner[past:]]])
 
+    row_starts = (
+        _shared_rows(starts[~is_quote].tolist(), len(owner), row_tokens) if row_tokens else starts[first:]
+    )
+    row_lengths = np.diff(row_starts, append=len(owner))
+    steps = np.arange(row_lengths.max())
+    real = steps < row_lengths[:, None]
+    queries = row_starts[:, None] + steps * real
+    own_keys, own_visible = _keys(row_starts, row_lengths, row_starts, np.zeros_like(row_lengths))
     if row_tokens:
-        row_starts = _shared_rows(starts[~is_quote].tolist(), len(owner), row_tokens)
-        own = np.diff(row_starts, append=len(owner))
-        context = context_starts = np.zeros_like(own)
+        seer, seen = owner[queries][:, :, None], owner[own_keys][:, None, :]
+        keys, visible = own_keys, own_visible & ((seen == seer) | (seen == claim_of[seer]))
+        own_visible = own_visible & (seen == seer)
     else:
-        row_starts, own = starts[first:], lengths[first:]
-        context, context_starts = (lengths[claim_of] * is_quote)[first:], starts[claim_of][first:]
-
-    query_steps = np.arange(own.max())
-    real_query = query_steps < own[:, None]
-    queries = row_starts[:, None] + query_steps * real_query
-    key_steps = np.arange(-(-(context + own).max() // 16) * 16)  # whole vectors: no scalar tail in softmax
-    real_key = key_steps < (context + own)[:, None]
-    offsets = np.where(key_steps < context[:, None], context_starts[:, None], (row_starts - context)[:, None])
-    keys = (offsets + key_steps) * real_key
-
-    visible = real_key[:, None, :]
-    if row_tokens:
-        seer, seen = owner[queries][:, :, None], owner[keys][:, None, :]
-        visible = visible & ((seen == seer) | (seen == claim_of[seer]))
-    members = owner[past:] == np.arange(first, len(lengths))[:, None]
+        keys, visible = _keys(
+            row_starts, row_lengths, starts[claim_of][first:], (lengths[claim_of] * is_quote)[first:]
+        )
     return Layout(
-        tokens=tokens,
+        tokens=np.stack([ids, positions[past:], is_quote[owner[past:]]]),
         queries=queries - past,
+        own_keys=own_keys - past,
+        own_mask=_mask(own_visible),
         keys=keys,
-        mask=np.where(visible, np.float32(0), np.float32(HIDDEN))[:, None],
-        places=np.flatnonzero(real_query),
-        pooling=(members / lengths[first:, None]).astype(np.float32),
+        mask=_mask(visible),
+        places=np.flatnonzero(real),
+        members=(owner[past:] == np.arange(first, len(lengths))[:, None]).astype(np.float32),
         pairs=np.stack([claim_of[is_quote], np.flatnonzero(is_quote)]),
     )
 
 
-def _shared_rows(claim_starts: list[int], total: int, row_tokens: int) -> NDArray[np.int64]:
+def _keys(
+    starts: _Numbers, lengths: _Numbers, claim_starts: _Numbers, claim_lengths: _Numbers
+) -> tuple[_Numbers, NDArray[np.bool_]]:
+    """For each row its claim's tokens, then its own, then padding; and which of them are not padding."""
+    totals = claim_lengths + lengths
+    steps = np.arange(-(-totals.max() // _VECTOR) * _VECTOR)
+    real = steps < totals[:, None]
+    offsets = np.where(
+        steps < claim_lengths[:, None], claim_starts[:, None], (starts - claim_lengths)[:, None]
+    )
+    return np.where(real, offsets + steps, starts[:, None]), real[:, None, :]
+
+
+def _mask(visible: NDArray[np.bool_]) -> NDArray[np.float32]:
+    return np.where(visible, np.float32(0), np.float32(HIDDEN))[:, None]
+
+
+def _shared_rows(claim_starts: list[int], total: int, row_tokens: int) -> _Numbers:
     """The token at which each row starts. A row breaks only before a claim."""
     row_tokens = max(row_tokens, np.diff(claim_starts, append=total).max())  # all rows are padded to this
     row_starts = [0]

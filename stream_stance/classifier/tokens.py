@@ -32,30 +32,28 @@ def spell_out(text: str) -> str:
 
 
 class ClaimFirstTokens:
-    """`<s> claim </s>` and `text </s>`, each cut without regard to the other."""
+    """`<s> claim </s>` and `<s> text </s>`, each cut without regard to the other."""
 
     def __init__(self, tokenizer: Tokenizer, reading: ClaimFirst) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        tokenizer.encode_special_tokens = True  # "</s>" in a post is text
         self._tokenizer = tokenizer
         self._reading = reading
 
     def claim(self, claim: str) -> Ids:
-        reading = self._reading
-        return [reading.start_id, *self._words(claim, reading.claim_tokens - 2), reading.end_id]
+        return self._encode(claim, self._reading.claim_tokens)
 
     def text(self, text: str) -> Ids:
-        return [*self._words(text, self._reading.text_tokens - 1), self._reading.end_id]
+        return self._encode(text, self._reading.text_tokens)
 
     def legible(self, ids: Ids) -> bool:
         """False for a script that the vocabulary lacks, where every word is a space and an unknown token."""
-        return self._reading.unknown_id is None or 3 * ids.count(self._reading.unknown_id) < len(ids)
+        return self._reading.unknown_id is None or 3 * ids.count(self._reading.unknown_id) < len(ids) - 2
 
-    def _words(self, text: str, limit: int) -> Ids:
+    def _encode(self, text: str, limit: int) -> Ids:
         spelt = spell_out(text[: limit * _CHARACTERS_A_TOKEN])
-        ids: Ids = self._tokenizer.encode(spelt, add_special_tokens=False).ids
-        return ids[:limit]
+        ids = self._tokenizer.encode(spelt, add_special_tokens=False).ids
+        return [self._reading.start_id, *ids[: limit - 2], self._reading.end_id]
 
 
 class WholePairTokens:
@@ -64,7 +62,6 @@ class WholePairTokens:
     def __init__(self, tokenizer: Tokenizer, reading: WholePair) -> None:
         tokenizer.no_padding()
         tokenizer.enable_truncation(reading.max_tokens, strategy="longest_first")
-        tokenizer.encode_special_tokens = True
         self._tokenizer = tokenizer
         self._reading = reading
 

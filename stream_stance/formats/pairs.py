@@ -1,6 +1,5 @@
 """Pairs of a claim and a text, from JSON Lines or CSV."""
 
-import codecs
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from msgspec import Struct
 
 from stream_stance.errors import StanceError
 from stream_stance.events import Stance
-from stream_stance.formats.table import read_table
+from stream_stance.formats.rows import read_objects
 
 Row = dict[str, Any]
 
@@ -30,23 +29,7 @@ class Pair(Struct, frozen=True):
 
 def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
     """Each row as it stands, with its line number. Raises StanceError at one without `claim` and `text`."""
-    if path.suffix.lower() == ".csv":
-        yield from read_table(path, ["claim", "text"])
-        return
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            try:
-                row = msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=Row)
-            except (ValueError, RecursionError, msgspec.DecodeError) as error:
-                raise StanceError(
-                    f"{path}, line {number}: not a JSON object ({error}). Use JSON Lines or a .csv file."
-                ) from None
-            for name in ("claim", "text"):
-                if not isinstance(row.get(name), str):
-                    raise StanceError(f"{path}, line {number}: {name!r} is missing or is not text.")
-            yield number, row
+    return read_objects(path, ["claim", "text"])
 
 
 def read_pairs(path: Path, *, labelled: bool = True) -> list[Pair]:

@@ -8,7 +8,7 @@ from msgspec import Meta
 from stream_stance.settings.base import Settings
 
 
-class ModelSettings(Settings):
+class ModelSettings(Settings, frozen=True):
     model: Annotated[
         Path | None, Meta(description="A model folder made by `export`. The default is the bundled model.")
     ] = None

@@ -9,7 +9,7 @@ from stream_stance.settings.base import Settings
 _Count = Annotated[int, Meta(ge=1)]
 
 
-class TrainingSettings(Settings):
+class TrainingSettings(Settings, frozen=True):
     recipe: Annotated[
         Literal["default", "paper"],
         Meta(description="default: claim cache, held-out claims. paper: its template, five random folds."),

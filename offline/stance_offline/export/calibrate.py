@@ -24,7 +24,7 @@ def calibrate(
     a side. With fewer than 20 pairs on either side nothing is fitted.
     """
     favor, against = (
-        np.array([label == side for label in labels]) & logits.any(axis=1)
+        np.array([label == side for label in labels], bool) & logits.any(axis=1)
         for side in (Stance.FAVOR, Stance.AGAINST)
     )
     if min(favor.sum(), against.sum()) < MIN_A_SIDE:

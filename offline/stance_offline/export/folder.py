@@ -10,12 +10,11 @@ from typing import Literal
 
 import numpy as np
 import onnx
-import torch
 from msgspec import Struct
 
 from stance_offline.export.calibrate import calibrate
-from stance_offline.export.graph import trace
-from stance_offline.export.quantize import Floats, quantize
+from stance_offline.export.graph import input_ranges, trace
+from stance_offline.export.quantize import quantize
 from stance_offline.export.restore import CONFIG_KEY
 from stance_offline.training.checkpoints import load_checkpoint
 from stance_offline.training.learners import Learner
@@ -31,7 +30,6 @@ from stream_stance.text import has_words
 log = logging.getLogger(__name__)
 
 LEAST_AGREEMENT = 0.98
-_GOOD_AGREEMENT = 0.99  # below this, the slower and more exact int8 is tried too
 _RANGE_PAIRS = 200
 _CHECK_PAIRS = 1_000
 _CALIBRATION_PAIRS = 5_000
@@ -84,10 +82,8 @@ def export(
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".export-") as scratch:
         draft = Path(scratch)
-        Manifest(name=name, reading=learner.reading).write(draft)
-        learner.tokenizer.no_truncation()  # the manifest holds the limits
-        learner.tokenizer.save(str(draft / TOKENIZER), pretty=False)
-        ranges = _input_ranges(learner, (own[: _RANGE_PAIRS // 2] + sample)[:_RANGE_PAIRS])
+        describe(learner, name, draft)
+        ranges = input_ranges(learner, (own[: _RANGE_PAIRS // 2] + sample)[:_RANGE_PAIRS])
         graph = trace(learner, draft / GRAPH)
 
         def agreement_of(candidate: onnx.ModelProto) -> float:
@@ -97,13 +93,11 @@ def export(
 
         if precision == "fp32":
             agreement = agreement_of(graph)
-        elif (agreement := agreement_of(quantize(graph, ranges, per_token=False))) < _GOOD_AGREEMENT:
+        elif (agreement := agreement_of(quantize(graph, ranges, per_token=False))) < LEAST_AGREEMENT:
             log.info(
                 "Fixed int8 scales keep %.1f%% of the labels; trying a scale for each token", 100 * agreement
             )
-            if agreement_of(quantize(graph, ranges, per_token=True)) <= agreement:
-                agreement_of(quantize(graph, ranges, per_token=False))
-            agreement = _agreement(expected, _logits(draft, checked))
+            agreement = agreement_of(quantize(graph, ranges, per_token=True))
         if agreement < LEAST_AGREEMENT:
             raise StanceError(
                 f"In {precision} the model keeps only {agreement:.1%} of its labels on {len(checked)} pairs, "
@@ -119,6 +113,12 @@ def export(
     return Exported(Classifier(out).id, manifest, precision, agreement, len(checked), size)
 
 
+def describe(learner: Learner, name: str, folder: Path) -> None:
+    """Write all of an uncalibrated model folder but its graph."""
+    Manifest(name=name, reading=learner.reading).write(folder)
+    learner.tokenizer.save(str(folder / TOKENIZER), pretty=False)
+
+
 def _logits(folder: Path, pairs: Sequence[Pair]) -> Logits:
     return Classifier(folder).logits([(pair.claim, pair.text) for pair in pairs])
 
@@ -126,24 +126,3 @@ def _logits(folder: Path, pairs: Sequence[Pair]) -> Logits:
 def _agreement(expected: Logits, found: Logits) -> float:
     read = found.any(axis=1)
     return float(np.mean(((expected[:, 0] > expected[:, 1]) == (found[:, 0] > found[:, 1]))[read]))
-
-
-def _input_ranges(learner: Learner, pairs: Sequence[Pair]) -> dict[str, Floats]:
-    """For each linear layer, by its weight's name, the lowest and the highest value of each input."""
-    names = {
-        module: f"{name}.weight"
-        for name, module in learner.model.named_modules()
-        if isinstance(module, torch.nn.Linear)
-    }
-    ranges: dict[str, Floats] = {}
-
-    def record(module: torch.nn.Linear, inputs: tuple[torch.Tensor]) -> None:
-        seen = torch.stack(inputs[0].flatten(0, -2).aminmax(dim=0)).numpy()
-        before = ranges.get(names[module], seen)
-        ranges[names[module]] = np.stack([np.minimum(before[0], seen[0]), np.maximum(before[1], seen[1])])
-
-    hooks = [module.register_forward_pre_hook(record) for module in names]
-    learner.predict(pairs)
-    for hook in hooks:
-        hook.remove()
-    return ranges

@@ -23,7 +23,7 @@ _LEVELS = 127
 # x86 without VNNI adds two uint8 * int8 products in 16 bits. They cannot saturate: 2 * 255 * 64 < 2^15.
 _PRODUCT_LEVELS = 64
 _HEADROOM = 1.25  # over the largest activation seen at export
-_TABLE_ROWS = 128  # smaller tables are not worth rounding
+_TABLE_ROWS = 600  # smaller tables are not worth rounding
 
 
 class Dense(NamedTuple):
@@ -63,8 +63,9 @@ def quantize(model: onnx.ModelProto, ranges: Mapping[str, Floats], *, per_token:
     """An int8 copy of `model`. `ranges` has, by weight name, the lowest and highest value of each input.
 
     Transformers have a few channels far larger than the rest. Each channel is divided by a factor that
-    the weights then take up (SmoothQuant, Xiao and others, 2023). After that a fixed scale is the fastest,
-    and a scale `per_token` the most exact. The head is only stored in int8: it runs in fp32.
+    the weights then take up (SmoothQuant, Xiao and others, 2023). After that a fixed scale, which is the
+    faster, is enough for all but the heavy-tailed output of GELU. `per_token` uses no fixed scale at all.
+    The head is only stored in int8: it runs in fp32.
     """
     graph = _Rewrite(model)
     layers = dense_layers(model)
@@ -73,10 +74,13 @@ def quantize(model: onnx.ModelProto, ranges: Mapping[str, Floats], *, per_token:
         by_source[layer.source].append(layer)
     by_output = {layer.node.output[0]: layer for layer in layers}
     for node in model.graph.node:
-        if (layer := by_output.get(node.output[0])) is None:
+        if node.output[0] not in by_output:
             graph.copy(node)
-        elif ".layer." in layer.name:
-            graph.multiply(layer, by_source[layer.source], ranges[layer.name], per_token)
+            continue
+        layer = by_output[node.output[0]]
+        if ".layer." in layer.name or layer.name.startswith("gate."):  # those that every token goes through
+            after_gelu = layer.weight.shape[0] > layer.weight.shape[1]
+            graph.multiply(layer, by_source[layer.source], ranges[layer.name], per_token or after_gelu)
         else:
             graph.store(layer)
     return graph.finish()

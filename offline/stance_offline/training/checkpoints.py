@@ -1,5 +1,6 @@
 """Loading a checkpoint as it is, or a base model to be trained."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,7 +39,9 @@ _SHAPE = (
     "intermediate_size",
     "hidden_act",
     "layer_norm_eps",
+    "type_vocab_size",
 )
+_POSITIONS = "embeddings.position_embeddings.weight"
 
 
 def load_checkpoint(name: str | Path, labels: Sequence[Stance] | None = None) -> Learner:
@@ -106,7 +109,7 @@ def _loading(name: str | Path) -> Iterator[None]:
 
 
 def _label_order(name: str | Path, config: PretrainedConfig, given: Sequence[Stance] | None) -> list[Stance]:
-    own = [str(config.id2label[n]).lower() for n in range(config.num_labels)]
+    own = [label.lower() for _, label in sorted((config.id2label or {}).items())]
     known = [Stance(label) for label in own] if set(own) <= set(Stance) else None
     if given and known and list(given) != known:
         raise StanceError(f"--labels contradicts {name}, whose outputs are {','.join(known)}.")
@@ -125,7 +128,7 @@ def _label_order(name: str | Path, config: PretrainedConfig, given: Sequence[Sta
 
 def _first_position(config: PretrainedConfig) -> int:
     """RoBERTa and its kin count positions from after the padding id."""
-    return 0 if config.model_type == "bert" else int(config.pad_token_id) + 1
+    return 0 if config.model_type == "bert" else (config.pad_token_id or 0) + 1
 
 
 def _whole_pair(config: PretrainedConfig, labels: Sequence[Stance], pad_id: int) -> WholePair:
@@ -149,32 +152,30 @@ def _sequence_classifier(recipe: Recipe, config: PretrainedConfig, labels: Seque
 
 
 def _claim_first(name: str, config: PretrainedConfig) -> ClaimFirstLearner:
-    """The four architectures share BERT's layers, and differ only in their position and type tables."""
+    """The four architectures share BERT's layers, and differ only in where their positions start."""
     with _loading(name):
         tokenizer = AutoTokenizer.from_pretrained(name)
         weights = AutoModel.from_pretrained(name, add_pooling_layer=False).state_dict()
     reading = ClaimFirst(tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.unk_token_id)
-    positions, types = "embeddings.position_embeddings.weight", "embeddings.token_type_embeddings.weight"
-    weights[positions] = weights[positions][_first_position(config) :][
-        : reading.claim_tokens + reading.text_tokens
-    ]
-    weights[types] = weights[types][[0, -1]]
-    if (room := len(weights[positions])) < reading.claim_tokens + reading.text_tokens:
-        reading = msgspec.structs.replace(reading, claim_tokens=room // 2, text_tokens=room // 2)
+    positions = weights[_POSITIONS][_first_position(config) :][: reading.text_tokens]
+    room = len(positions)
+    reading = msgspec.structs.replace(reading, claim_tokens=min(reading.claim_tokens, room), text_tokens=room)
     shape = {field: getattr(config, field) for field in _SHAPE}
     network = ClaimFirstNetwork(BertConfig(**shape, max_position_embeddings=room, pad_token_id=None))
-    network.bert.load_state_dict(weights)
-    torch.nn.init.eye_(network.compare.weight)
+    network.bert.load_state_dict({**weights, _POSITIONS: positions})
+    network.start_neutral()
     return ClaimFirstLearner(network, tokenizer.backend_tokenizer, reading)
 
 
 def _shrink(learner: ClaimFirstLearner, recipe: Recipe, texts: Sequence[str]) -> ClaimFirstLearner:
     network, tokenizer, reading = learner.model, learner.tokenizer, learner.reading
     network.bert.encoder.layer = network.bert.encoder.layer[: recipe.layers]
-    network.config.num_hidden_layers = len(network.bert.encoder.layer)
+    network.config.num_hidden_layers = depth = len(network.bert.encoder.layer)
+    context = recipe.context_layers or getattr(network.config, "context_layers", math.ceil(depth / 3))
+    network.config.context_layers = min(context, depth)
     if recipe.vocabulary:
         tokenizer, kept = trim(tokenizer, texts, recipe.vocabulary)
-        rows = network.get_input_embeddings().weight[kept]
+        rows = network.bert.embeddings.word_embeddings.weight[kept]
         network.set_input_embeddings(torch.nn.Embedding.from_pretrained(rows.detach(), freeze=False))
         network.config.vocab_size = len(kept)
         ids = {f: kept.index(getattr(reading, f)) for f in ("start_id", "end_id", "unknown_id")}

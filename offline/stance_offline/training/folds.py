@@ -29,7 +29,7 @@ def held_out_folds(pairs: Sequence[Pair], recipe: Recipe) -> list[list[int]]:
         for unit in units:
             if len(held) + len(unit) <= wanted:
                 held += unit
-        return [sorted(held or min(units, key=len))]
+        return [sorted(held) or min(units, key=len)]
     folds: list[list[int]] = [[] for _ in range(recipe.folds)]
     smallest = [(0, fold) for fold in range(recipe.folds)]
     for unit in sorted(units, key=len, reverse=True):

@@ -55,6 +55,7 @@ class Learner(ABC):
 
 
 class ClaimFirstLearner(Learner):
+    model: ClaimFirstNetwork
     reading: ClaimFirst
 
     def __init__(self, model: ClaimFirstNetwork, tokenizer: Tokenizer, reading: ClaimFirst) -> None:

@@ -124,9 +124,8 @@ def _parameter_groups(learner: Learner, recipe: Recipe) -> list[dict[str, Any]]:
             weight.requires_grad_(depth >= recipe.frozen_layers)
             rate = recipe.layer_decay ** (layers - 1 - depth)
         elif ".embeddings." in name:
-            learns = recipe.train_embeddings or "token_type" in name
-            weight.requires_grad_(learns and not recipe.frozen_layers)
-            rate = recipe.head_rate if "token_type" in name else recipe.layer_decay**layers
+            weight.requires_grad_(recipe.train_embeddings and not recipe.frozen_layers)
+            rate = recipe.layer_decay**layers
         else:
             rate = recipe.head_rate
         if weight.requires_grad:

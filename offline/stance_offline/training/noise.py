@@ -7,7 +7,10 @@ _PUNCTUATION = re.compile(r"[.,;:]")
 
 
 def roughen(text: str, random: Random) -> str:
-    """One change that seldom alters a stance: case, punctuation, a typo, a lost word or a cut ending."""
+    """Changes that seldom alter a stance: case, punctuation, a typo, a lost word or a cut ending."""
+    if random.random() < 0.5:  # a writer's habits, which would otherwise stand in for the label
+        text = text[:1].upper() + text[1:]
+        text = text.removesuffix(".") if not text[-1:].isalnum() else text + "."
     words = text.split()
     change = random.randrange(5)
     if change == 0:

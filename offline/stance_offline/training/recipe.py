@@ -28,6 +28,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     train_embeddings: bool = False  # frozen, words that the pairs lack stay comparable with those they have
     frozen_layers: int = 0
     layers: int | None = None  # keep only so many layers
+    context_layers: int | None = None  # the top layers, in which a quote sees its claim; else a third
     vocabulary: int | None = None  # keep only so many pieces
     balance: bool = True  # weigh favor and against equally in the loss
     smoothing: float = 0.05
@@ -51,15 +52,6 @@ PAPER = Recipe(
     balance=False,
     smoothing=0.0,
     noise=0.0,
-)
-
-BUNDLED_RECIPE = Recipe(
-    base="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    held_out=0.03,
-    epochs=4,
-    learning_rate=1.5e-4,
-    head_rate=5.0,
-    vocabulary=54_000,
 )
 
 
