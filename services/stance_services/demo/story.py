@@ -58,7 +58,7 @@ class Burst(NamedTuple):
     mood: Mood | None = None
 
 
-VIRAL = Burst(at=4 * DAY + 8 * HOUR, quotes=160, reposts=900, delay=45 * MINUTE)
+VIRAL = Burst(at=4 * DAY + 8 * HOUR, quotes=160, reposts=900, delay=45 * MINUTE, mood=Mood(0.9, 0.55))
 PILE_ON = Burst(at=4 * DAY + 17 * HOUR, quotes=180, reposts=15, delay=35 * MINUTE, mood=Mood(0.15, 0.03))
 
 
