@@ -45,10 +45,10 @@ def commands() -> list[str]:
 def settings() -> list[str]:
     parts = [
         "# Settings",
-        "A setting comes from its flag (`--bluesky-api`), else its variable (`STANCE_BLUESKY_API`), else the\n"
-        'TOML file named by `--config` or `STANCE_CONFIG` (`bluesky_api = "..."`), else its default. A variable\n'
-        "ending in `_FILE` names a file that holds the value, which suits secrets. For a list, repeat the flag,\n"
-        "or separate the values with spaces. Times are written `90s`, `10m`, `6h`, `30d` or `2w`.",
+        "A setting comes from its flag (`--bluesky-api`), else its variable (`STANCE_BLUESKY_API`),\n"
+        "else the TOML file named by `--config` or `STANCE_CONFIG` (`bluesky_api`), else its default.\n"
+        "A variable ending in `_FILE` names a file that holds the value, which suits secrets. For a list,\n"
+        "repeat the flag, or separate the values with spaces. Times are written `90s`, `10m`, `6h` or `30d`.",
     ]
     for group in groups():
         rows = [[f"`{field.name}`", default(field.default), description(field)] for field in fields(group)]
@@ -75,8 +75,8 @@ def metrics() -> list[str]:
     headers = ["Metric", "Labels", "Meaning"]
     return [
         "# Metrics",
-        "Prometheus stamps samples with the time of the scrape, so a replayed archive does not appear on its own\n"
-        "dates. The page and `report` show those.",
+        "Prometheus stamps samples with the time of the scrape, so a replayed archive does not\n"
+        "appear on its own dates. The page and `report` show those.",
         "## Results, from `monitor`, `demo` and `serve`",
         table(headers, results),
         "## Of one process: `monitor` for the first, `process` for all",
