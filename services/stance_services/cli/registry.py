@@ -54,7 +54,7 @@ def command(panel: Panel) -> Callable[[Callable[..., None]], None]:
             given = {flag.name: arguments.pop(flag.name) for flag in flags}
             for name, kind in loaded.items():
                 values = [sources.load(group, given) for group in _groups(kind)]
-                arguments[name] = kind(*values) if dataclasses.is_dataclass(kind) else values[0]
+                arguments[name] = values[0] if issubclass(kind, Settings) else kind(*values)
             function(**arguments)
 
         parameters += [*flags, _option("config", _Config)]
