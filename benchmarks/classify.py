@@ -49,11 +49,11 @@ def workloads(real: list[Pair], seed: int = 0) -> dict[str, Texts]:
 
 
 def large_with_cache(folder: Path, sample: Texts) -> Path:
-    """What `export` writes, less its check: an untrained head has no labels to keep."""
+    """The fastest int8 that `export` writes, less its check: an untrained head has no labels to keep."""
     if not folder.exists():
         learner = load_base(Recipe(base=peers.LARGE), peers.SIDES, [])
         ranges = input_ranges(learner, [Pair(*pair) for pair in sample])
-        onnx.save(quantize(trace(learner, folder / GRAPH), ranges, per_token=False), folder / GRAPH)
+        onnx.save(quantize(trace(learner, folder / GRAPH), ranges), folder / GRAPH)
         describe(learner, "large", folder)
     return folder
 

@@ -31,9 +31,18 @@ def test_train_export_evaluate(cli, tmp_path):
     write_pairs(tmp_path / "test.jsonl", easy_pairs(112, seed=1))
     tiny_checkpoint(tmp_path / "base")
     trained = cli(
-        "train", "train.jsonl", "--base", "base", "--learning-rate", "0.002", "--training-batch", "16"
+        "train",
+        "train.jsonl",
+        "--base",
+        "base",
+        "--learning-rate",
+        "0.004",
+        "--epochs",
+        "8",
+        "--training-batch",
+        "16",
     )
-    assert "step 1 of 102" in trained.stderr
+    assert "step 1 of 272" in trained.stderr
     (exported,) = lines(cli("export", "checkpoint", "--pairs", "train.jsonl", "--json"))
     overall, *leaders = lines(cli("evaluate", "test.jsonl", "--model", "model", "--by", "leader", "--json"))
     assert overall["model"] == exported["id"]

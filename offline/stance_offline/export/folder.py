@@ -93,11 +93,11 @@ def export(
 
         if precision == "fp32":
             agreement = agreement_of(graph)
-        elif (agreement := agreement_of(quantize(graph, ranges, per_token=False))) < LEAST_AGREEMENT:
+        elif (agreement := agreement_of(quantize(graph, ranges))) < LEAST_AGREEMENT:
             log.info(
-                "Fixed int8 scales keep %.1f%% of the labels; trying a scale for each token", 100 * agreement
+                "The fastest int8 keeps %.1f%% of the labels; trying a slower, finer one", 100 * agreement
             )
-            agreement = agreement_of(quantize(graph, ranges, per_token=True))
+            agreement = agreement_of(quantize(graph, ranges, careful=True))
         if agreement < LEAST_AGREEMENT:
             raise StanceError(
                 f"In {precision} the model keeps only {agreement:.1%} of its labels on {len(checked)} pairs, "

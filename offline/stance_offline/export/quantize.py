@@ -35,6 +35,15 @@ class Dense(NamedTuple):
     weight: Floats
     bias: str
 
+    @property
+    def reads_every_token(self) -> bool:
+        return ".layer." in self.name or self.name.startswith("gate.")
+
+    @property
+    def after_gelu(self) -> bool:
+        inputs, outputs = self.weight.shape
+        return bool(self.reads_every_token and inputs > outputs)
+
 
 class _Rounded(NamedTuple):
     """The names of an activation in uint8 and of what undoes the rounding."""
@@ -59,13 +68,16 @@ def dense_layers(model: onnx.ModelProto) -> list[Dense]:
     return layers
 
 
-def quantize(model: onnx.ModelProto, ranges: Mapping[str, Floats], *, per_token: bool) -> onnx.ModelProto:
+def quantize(
+    model: onnx.ModelProto, ranges: Mapping[str, Floats], *, careful: bool = False
+) -> onnx.ModelProto:
     """An int8 copy of `model`. `ranges` has, by weight name, the lowest and highest value of each input.
 
     Transformers have a few channels far larger than the rest. Each channel is divided by a factor that
     the weights then take up (SmoothQuant, Xiao and others, 2023). After that a fixed scale, which is the
-    faster, is enough for all but the heavy-tailed output of GELU. `per_token` uses no fixed scale at all.
-    The head is only stored in int8: it runs in fp32.
+    faster, is enough for all but the heavy-tailed output of GELU. The head is only stored in int8.
+
+    `careful` is for fragile models such as XLM-R: no scale is fixed, and GELU's output stays in fp32.
     """
     graph = _Rewrite(model)
     layers = dense_layers(model)
@@ -74,15 +86,13 @@ def quantize(model: onnx.ModelProto, ranges: Mapping[str, Floats], *, per_token:
         by_source[layer.source].append(layer)
     by_output = {layer.node.output[0]: layer for layer in layers}
     for node in model.graph.node:
-        if node.output[0] not in by_output:
+        dense = by_output.get(node.output[0])
+        if dense is None or (careful and dense.after_gelu):
             graph.copy(node)
-            continue
-        layer = by_output[node.output[0]]
-        if ".layer." in layer.name or layer.name.startswith("gate."):  # those that every token goes through
-            after_gelu = layer.weight.shape[0] > layer.weight.shape[1]
-            graph.multiply(layer, by_source[layer.source], ranges[layer.name], per_token or after_gelu)
+        elif dense.reads_every_token:
+            graph.multiply(dense, by_source[dense.source], ranges[dense.name], careful or dense.after_gelu)
         else:
-            graph.store(layer)
+            graph.store(dense)
     return graph.finish()
 
 

@@ -41,6 +41,14 @@ def test_int8_serves_what_was_trained_whatever_the_batch(trained, tmp_path):
     )
 
 
+def test_the_finer_int8_is_used_when_fixed_scales_fail(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(quantize, "_HEADROOM", 1e-3)  # fixed scales clip nearly everything
+    monkeypatch.setattr(
+        folder, "_agreement", lambda expected, found: float(abs(expected - found).max() < 0.15)
+    )
+    assert export(trained, tmp_path / "model", pairs=UNSEEN).agreement == 1
+
+
 def test_a_lossy_int8_is_refused_and_fp32_is_exact(trained, tmp_path, monkeypatch):
     exact = quantize._round
     monkeypatch.setattr(quantize, "_round", lambda weight, axis, levels=0: exact(weight, axis, levels=0.4))
