@@ -19,6 +19,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests' models are tiny, and more threads only spin
+
 COMMAND = [str(Path(sys.executable).parent / "stream-stance")]
 
 

@@ -86,13 +86,13 @@ def test_activity_is_heavy_tailed_and_follows_the_day(events):
     assert hours[19] > 4 * hours[2]
 
 
-def test_the_viral_post_is_received_as_usual_and_the_pile_on_is_hostile(debate, events, quotes):
+def test_the_viral_post_is_well_received_and_the_pile_on_is_hostile(debate, events, quotes):
     def answers(leader, burst):
         post = next(event for event in events if (event.author, at(event)) == (leader.id, burst.at))
         return [quote for quote in quotes if quote.ref_id == post.id]
 
     usual = favor_share(debate, [quote for quote in quotes if at(quote) < story.VIRAL.at])
-    assert favor_share(debate, answers(debate.cast.viral, story.VIRAL)) == pytest.approx(usual, abs=0.1)
+    assert favor_share(debate, answers(debate.cast.viral, story.VIRAL)) > usual
     assert favor_share(debate, answers(debate.cast.piled_on, story.PILE_ON)) < 0.2
 
 
