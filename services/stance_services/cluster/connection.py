@@ -190,6 +190,12 @@ class Kafka:
                 raise StanceError(f"{where} refused the user name, password or SASL mechanism.") from None
             if isinstance(error, errors.BrokerResponseError) and not isinstance(error, errors.RetriableError):
                 raise StanceError(f"{where} answered: {error}") from None
+            # A broker hangs up right after a refusal, and kafka-python may notice only the hang-up.
+            if self.settings.kafka_sasl and "socket disconnected" in str(cause):
+                raise Unavailable(
+                    f"{where} hung up. It may have refused the user name, password or SASL mechanism; "
+                    "check those, and the TLS settings."
+                ) from None
             raise Unavailable(
                 f"{where} cannot be reached ({cause}). Check the address, and the TLS and SASL settings."
             ) from None
