@@ -7,7 +7,6 @@ who appears late, and an outage.
 """
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 import numpy as np
 from scipy.special import expit, logit
@@ -16,7 +15,7 @@ from stream_stance.events import Event, Gap, Quote, Repost, Stance
 from stream_stance.observations import JudgedQuote
 from stream_stance.signals.polarization import Labels
 from stream_stance.store.keys import id_hash, to_number
-from stream_stance.times import DAY, HOUR
+from stream_stance.times import DAY, HOUR, moment
 
 START = 1_772_409_600  # a Monday, midnight UTC
 QUIET_DAYS = 4  # no campaign or pile-on is planted before this
@@ -123,7 +122,7 @@ class Fortnight:
             Quote(
                 id=f"q{n}",
                 author=f"f{said.follower}",
-                time=_moment(said.time),
+                time=moment(said.time),
                 text=said.text,
                 ref_id=f"p{said.post}",
                 ref_author=f"leader{self.leader_of(said)}",
@@ -144,12 +143,12 @@ class Fortnight:
                     Repost(
                         id=f"r{n}",
                         author=f"f{followers[n]}",
-                        time=_moment(time),
+                        time=moment(time),
                         ref_id="r",
                         ref_author=leader,
                     )
                 )
-        events += [Gap(time=_moment(start), until=_moment(end)) for start, end in self.gaps]
+        events += [Gap(time=moment(start), until=moment(end)) for start, end in self.gaps]
         return sorted(events, key=lambda event: event.time)
 
     def _ordinary_traffic(self) -> None:
@@ -319,7 +318,3 @@ class Fortnight:
 
 def _normalised(weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
-
-
-def _moment(time: int) -> datetime:
-    return datetime.fromtimestamp(time, UTC)

@@ -40,10 +40,10 @@ def parse_time(text: str, order: DateOrder = None) -> datetime:
         if _NUMBER.fullmatch(text) and len(text) != len("YYYYMMDD"):
             return _from_number(text)
         try:
-            moment = datetime.fromisoformat(text)
+            parsed = datetime.fromisoformat(text)
         except ValueError:
             return _from_words(" ".join(text.lower().split()), order)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
     except AmbiguousDate:
         raise AmbiguousDate(
             f"{text!r} could have the day or the month first. "
@@ -58,8 +58,12 @@ def parse_moment(text: str) -> int:
     return int(parse_time(text).timestamp())
 
 
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
 def rfc3339(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return moment(seconds).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _from_number(text: str) -> datetime:

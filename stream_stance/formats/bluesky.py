@@ -1,6 +1,6 @@
 """Bluesky's post and repost records, as Jetstream and the API carry them. Ids are at:// URIs."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -30,10 +30,6 @@ class Record(Struct, frozen=True, gc=False, rename="camel"):
         while reference and not reference.uri:
             reference = reference.record
         return reference.uri if reference and reference.uri.split("/")[3:4] == [POSTS] else ""
-
-
-def moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)
 
 
 def author_of(uri: str) -> str:

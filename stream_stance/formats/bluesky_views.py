@@ -10,8 +10,9 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from stream_stance.events import Event, Quote, Time
-from stream_stance.formats.bluesky import Record, moment, post_event, repost_event, stand_in_uri
+from stream_stance.formats.bluesky import Record, post_event, repost_event, stand_in_uri
 from stream_stance.formats.fields import Parts, attempt
+from stream_stance.times import moment
 
 _YEARS = range(2022, 2106)  # from Bluesky's first to the last that can be stored
 _CLOCK_KEY = re.compile("[2-7a-j][2-7a-z]{12}")

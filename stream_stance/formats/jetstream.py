@@ -6,7 +6,8 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from stream_stance.events import Account, Delete, Event, Time
-from stream_stance.formats.bluesky import POSTS, REPOSTS, Record, moment, post_event, repost_event
+from stream_stance.formats.bluesky import POSTS, REPOSTS, Record, post_event, repost_event
+from stream_stance.times import moment
 
 _NOT_REMOVALS = ("desynchronized", "throttled")
 

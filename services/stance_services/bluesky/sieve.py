@@ -8,9 +8,9 @@ import msgspec
 
 from stream_stance.events import Batch, Delete, Event, Gap, Post, Quote, Repost
 from stream_stance.formats import add_record
-from stream_stance.formats.bluesky import moment, stand_in_uri
+from stream_stance.formats.bluesky import stand_in_uri
 from stream_stance.formats.jetstream import Frame, decode_frame
-from stream_stance.times import HOUR, parse_moment
+from stream_stance.times import HOUR, moment, parse_moment
 
 log = logging.getLogger(__name__)
 

@@ -17,9 +17,9 @@ from stance_services.bluesky.leaders import is_did, list_members, resolve
 from stance_services.bluesky.sieve import Sieve
 from stream_stance.errors import StanceError
 from stream_stance.events import Batch, Gap, Position
-from stream_stance.formats.bluesky import moment
 from stream_stance.roster import Leader, Roster
 from stream_stance.settings.bluesky import BlueskySettings
+from stream_stance.times import moment
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Protocol
 
 import msgspec
@@ -22,6 +21,7 @@ from stream_stance.pipeline import Judge, Pipeline
 from stream_stance.roster import Roster
 from stream_stance.store import Store, keys
 from stream_stance.store.connection import reaching
+from stream_stance.times import moment
 from stream_stance.watermark import EventClock
 
 log = logging.getLogger(__name__)
@@ -165,7 +165,7 @@ class Counting:
         if place.after_loss:
             times = [event.time for event in batch.events if isinstance(event, Post | Repost | Quote)]
             if times and place.watermark and place.watermark < min(times).timestamp() <= self._clock():
-                batch.events.append(Gap(time=datetime.fromtimestamp(place.watermark, UTC), until=min(times)))
+                batch.events.append(Gap(time=moment(place.watermark), until=min(times)))
             place = replace(place, after_loss=not times)
         watermark = max(watermark or 0, place.watermark or 0) or None
         return replace(place, offset=end, watermark=watermark, ingest=ingest)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 from itertools import count
 from math import log
@@ -15,7 +15,7 @@ from stance_services.demo.cast import Cast, bloc
 from stance_services.demo.texts import Composer, Lines, Side, Texts
 from stream_stance.events import Post, Quote, Repost, Stance
 from stream_stance.roster import Leader
-from stream_stance.times import DAY, HOUR
+from stream_stance.times import DAY, HOUR, moment
 
 Simulated = Post | Repost | Quote
 
@@ -45,7 +45,7 @@ class Debate:
         """The events with `after <= time < before`, in order."""
         events: list[Simulated] = []
         for day in self._days(after, before):
-            first, last = (bisect_left(day.events, _moment(when), key=_TIME) for when in (after, before))
+            first, last = (bisect_left(day.events, moment(when), key=_TIME) for when in (after, before))
             events += day.events[first:last]
         return sorted(events, key=_TIME)
 
@@ -181,7 +181,7 @@ class _Day:
                 return at
 
     def _time(self, at: int) -> datetime:
-        return _moment(self._debate.start + at)
+        return moment(self._debate.start + at)
 
 
 def _mood(at: int) -> story.Mood:
@@ -189,7 +189,3 @@ def _mood(at: int) -> story.Mood:
     return story.Mood(
         *(low + risen * (high - low) for low, high in zip(story.CALM, story.POLARIZED, strict=True))
     )
-
-
-def _moment(seconds: int) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)

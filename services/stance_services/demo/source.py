@@ -4,14 +4,13 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from stance_services.demo import story
 from stance_services.demo.debate import Debate
 from stream_stance.errors import StanceError
 from stream_stance.events import Batch, Gap, Position
 from stream_stance.roster import Roster
-from stream_stance.times import DAY, HOUR, rfc3339
+from stream_stance.times import DAY, HOUR, moment, rfc3339
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +83,7 @@ class DemoSource:
         while True:
             now = int(self.clock())
             if now - reached > _LONGEST_CATCH_UP:
-                gap = Gap(time=datetime.fromtimestamp(reached, UTC), until=datetime.fromtimestamp(now, UTC))
+                gap = Gap(time=moment(reached), until=moment(now))
                 yield Batch(events=[gap], watermark=now)
                 reached = now
             elif now > reached:
