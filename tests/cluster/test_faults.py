@@ -12,6 +12,7 @@ from kafka import KafkaConsumer, TopicPartition
 
 from stance_services.cluster.connection import Message
 from stance_services.cluster.parcels import HEADER
+from stream_stance.errors import Unavailable
 from stream_stance.events import Repost
 from stream_stance.formats.fields import MAX_RECORD_BYTES
 from stream_stance.store.status import read_counts
@@ -106,7 +107,10 @@ def test_broker_restart(rig, kafka):
     until((rig.folder / "reached").exists)
     kafka.stop()
     (rig.folder / "hold").unlink()
+    with pytest.raises(Unavailable, match="cannot be reached"):
+        rig.lag()
     kafka.start()
+    rig.lag()  # though its client is still backing off
     rig.ingest(last := traffic(3_000, seed=2))
     assert_counted_once(rig, events + more + last)
     assert worker.poll() is None

@@ -3,10 +3,11 @@
 import logging
 import re
 import ssl
-from collections.abc import Collection, Iterable, Iterator
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
 from kafka.admin import OffsetSpec
@@ -14,11 +15,14 @@ from kafka.admin import OffsetSpec
 from stream_stance.errors import StanceError, Unavailable
 from stream_stance.settings.kafka import KafkaSettings, WorkerSettings
 
+T = TypeVar("T")
+
 MAX_MESSAGE_BYTES = 4 << 20
 
 _ADDRESS = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 _TIMEOUT_MS = 15_000
 _DELIVERY_MS = 120_000
+_BACKOFF_MS = 2_000
 _REFUSALS = (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError)
 
 
@@ -86,7 +90,7 @@ class Kafka:
             "sasl_plain_password": settings.kafka_password,
             "bootstrap_timeout_ms": 10_000,
             "request_timeout_ms": _TIMEOUT_MS,
-            "reconnect_backoff_max_ms": 2_000,
+            "reconnect_backoff_max_ms": _BACKOFF_MS,
         }
         with self._reaching():
             self.admin = KafkaAdminClient(**self.options)
@@ -102,7 +106,7 @@ class Kafka:
             topics.state: (2, "compact"),
         }
         with self._reaching():
-            for name in shapes.keys() - set(self.admin.list_topics()):
+            for name in shapes.keys() - set(_patiently(self.admin.list_topics)):
                 count, policy = shapes[name]
                 configs = {"cleanup.policy": policy, "max.message.bytes": str(MAX_MESSAGE_BYTES)}
                 if policy == "compact":  # the segment being written is never compacted, and is read in full
@@ -119,18 +123,21 @@ class Kafka:
     def survey(self, topics: Collection[str]) -> dict[Partition, Extent]:
         """Every partition of these topics, up to the end of what is committed."""
         with self._reaching():
-            ids = {}
-            for topic in self.admin.describe_topics(list(topics)):
-                if topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
-                    raise StanceError(f"Topic {topic['name']} does not exist. Was it misspelt, or deleted?")
-                if topic["error_code"]:
-                    raise errors.for_code(topic["error_code"])(topic["name"])
-                for part in topic["partitions"]:
-                    ids[TopicPartition(topic["name"], part["partition_index"])] = str(topic.get("topic_id"))
-            firsts, ends = (
-                self.admin.list_partition_offsets(dict.fromkeys(ids, spec), "read_committed")
-                for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
-            )
+            return _patiently(lambda: self._survey(topics))
+
+    def _survey(self, topics: Collection[str]) -> dict[Partition, Extent]:
+        ids = {}
+        for topic in self.admin.describe_topics(list(topics)):
+            if topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
+                raise StanceError(f"Topic {topic['name']} does not exist. Was it misspelt, or deleted?")
+            if topic["error_code"]:
+                raise errors.for_code(topic["error_code"])(topic["name"])
+            for part in topic["partitions"]:
+                ids[TopicPartition(topic["name"], part["partition_index"])] = str(topic.get("topic_id"))
+        firsts, ends = (
+            self.admin.list_partition_offsets(dict.fromkeys(ids, spec), "read_committed")
+            for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
+        )
         return {Partition(*at): Extent(ids[at], firsts[at].offset, ends[at].offset) for at in sorted(ids)}
 
     def send(self, messages: Iterable[Message]) -> None:
@@ -211,6 +218,18 @@ def open_kafka(settings: KafkaSettings) -> Iterator[Kafka]:
         kafka = Kafka(settings, cleanup)
         kafka.create_topics()
         yield kafka
+
+
+def _patiently(ask: Callable[[], T]) -> T:
+    """The admin client fails at once during an election, and while it backs off from a broker that is up."""
+    deadline = time.monotonic() + 3 * _BACKOFF_MS / 1000
+    while True:
+        try:
+            return ask()
+        except errors.RetriableError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
 
 
 class _LastFailure(logging.Handler):
