@@ -1,6 +1,5 @@
 """Keeps the repost and stance partitions of the leaders up to date as event time passes."""
 
-from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
@@ -8,12 +7,10 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from stream_stance.errors import StanceError
-from stream_stance.network.bipartite import follower_labels, only_leaders
+from stream_stance.network.bipartite import only_leaders
 from stream_stance.network.listing import given_partition, read_placements
-from stream_stance.network.matrices import NONE, Labels
 from stream_stance.network.partition import Change, Partition, Partitions
 from stream_stance.network.passes import BLANK, run_pass
 from stream_stance.network.tracking import changes
@@ -40,14 +37,9 @@ class _Standing:
     def __init__(self, recorded: Partitions | None, weights: Weights, checkpoint: _Checkpoint) -> None:
         self.recorded, self.weights, self.checkpoint = recorded, weights, checkpoint
         self.partitions = (recorded.repost, recorded.stance) if recorded else BLANK
-        self.leader_labels = self.partitions[0].labels(weights.reposts.shape[1])
         hours = sorted(checkpoint.extent.hours.items())
         self._hours = np.array([hour for hour, _ in hours])
         self._events_before = np.cumsum([0, *(read.events for _, read in hours)])
-
-    @cached_property
-    def follower_labels(self) -> Labels:
-        return follower_labels(self.weights.reposts, self.leader_labels)
 
     def turnover(self, start: int, events: int) -> float:
         """The share of events replaced, in a window that now begins at `start` and holds so many."""
@@ -80,25 +72,12 @@ class CommunityTracker:
 
     @property
     def recorded(self) -> Partitions | None:
-        """The last recorded pass. The three below belong to it too, and `refresh` changes none of them."""
+        """The last recorded pass. `weights` belong to it too, and `refresh` changes neither."""
         return self._standing.recorded
 
     @property
     def weights(self) -> Weights:
         return self._standing.weights
-
-    @property
-    def leader_labels(self) -> Labels:
-        """The repost community of each leader number, or -1."""
-        return self._standing.leader_labels
-
-    def follower_labels(self, followers: NDArray[np.uint64]) -> Labels:
-        """The repost community of each follower, or -1."""
-        known = self.weights.followers
-        if not len(known):
-            return np.full(len(followers), NONE)
-        rows = np.searchsorted(known, followers).clip(max=len(known) - 1)
-        return np.where(known[rows] == followers, self._standing.follower_labels[rows], NONE)
 
     def close_hour(self, end: int) -> bool:
         """Record a pass if enough of the window has changed since the last, and say whether it did."""

@@ -1,15 +1,28 @@
 """Picks leaders from the data, for those who have no roster."""
 
+import logging
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_stance.archive import Archive
 from stream_stance.errors import StanceError
 from stream_stance.events import UNKNOWN, Batch, Quote, Repost
 from stream_stance.roster import Leader
 
+log = logging.getLogger(__name__)
+
 LEADERS_PICKED = 500
+
+
+def stand_in_roster(archive: Archive | None) -> list[Leader]:
+    """For want of a given or stored roster: one picked by a first scan of the files, if there are any."""
+    if archive is None:
+        raise StanceError("A live source needs a roster. Pass --leaders FILE, a CSV with an id column.")
+    leaders = pick_leaders(archive.batches(quiet=True))
+    log.info("No roster was given, so the %d most reposted accounts are the leaders.", len(leaders))
+    return leaders
 
 
 def pick_leaders(batches: Iterable[Batch], most: int = LEADERS_PICKED) -> list[Leader]:

@@ -1,6 +1,5 @@
 """The product as a Python object: put events in, analyse, and read typed results."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,8 +11,8 @@ from typing import Self
 from stream_stance.analysis import Analysis
 from stream_stance.archive import Archive
 from stream_stance.classifier import Classifier
-from stream_stance.discovery import pick_leaders
-from stream_stance.errors import Conflict, StanceError
+from stream_stance.discovery import stand_in_roster
+from stream_stance.errors import Conflict
 from stream_stance.events import Batch, Event
 from stream_stance.network import listing
 from stream_stance.pipeline import Judge, Pipeline
@@ -24,16 +23,14 @@ from stream_stance.signals.alerts import Alert
 from stream_stance.signals.series import Bucket
 from stream_stance.store import Store, open_store
 from stream_stance.store.alerts import read_alerts
-from stream_stance.store.leaders import load_roster, save_roster
+from stream_stance.store.leaders import known_leaders, load_roster, save_roster
 from stream_stance.store.log import first_time
-from stream_stance.store.partitions import known_leaders, read_partitions
+from stream_stance.store.partitions import list_communities
 from stream_stance.store.progress import read_progress
 from stream_stance.store.series import read_series
 from stream_stance.store.status import Counts, read_counts
 from stream_stance.store.weights import Edge, read_edges
 from stream_stance.upkeep import Upkeep
-
-log = logging.getLogger(__name__)
 
 _EVENTS_A_BATCH = 2_000
 
@@ -76,10 +73,7 @@ class Engine:
 
     def read_archive(self, archive: Archive) -> Iterator[Counter[str]]:
         """The same, a batch at a time. If there is no roster yet, a first scan picks one."""
-        if not self.pipeline.roster.leaders:
-            leaders = pick_leaders(archive.batches(quiet=True))
-            log.info("No roster was given, so the %d most reposted accounts are the leaders.", len(leaders))
-            save_roster(self.store, leaders)
+        self.require_roster(archive)
         return self.pipeline.process_archive(archive)
 
     def add(self, events: Iterable[Event]) -> Counts:
@@ -89,9 +83,9 @@ class Engine:
         batches = iter(lambda: list(islice(remaining, _EVENTS_A_BATCH)), [])
         return _total(self.pipeline.process(Batch(events=batch)) for batch in batches)
 
-    def require_roster(self) -> None:
-        if not self.pipeline.roster.leaders:
-            raise StanceError("A live source needs a roster. Pass --leaders FILE, a CSV with an id column.")
+    def require_roster(self, archive: Archive | None = None) -> None:
+        if not load_roster(self.store).leaders:
+            save_roster(self.store, stand_in_roster(archive))
 
     def analyse(self, on_step: Callable[[int, int, int], None] = lambda start, end, until: None) -> None:
         """Analyse up to the latest event. Events added later with earlier times change no past alert."""
@@ -117,9 +111,7 @@ class Engine:
 
     def communities(self) -> list[listing.Row]:
         """A row for each leader in each network."""
-        if not (found := read_partitions(self.store)):
-            return []
-        return [row for one in (found.repost, found.stance) for row in listing.rows(one, self.leaders())]
+        return list_communities(self.store)
 
     def polarization(self) -> list[Bucket]:
         return read_series(self.store)

@@ -55,6 +55,10 @@ class Leader(Struct, frozen=True, omit_defaults=True):
         return bool(self.handle) and fold(self.handle) != fold(self.id)
 
 
+def names_of(leaders: Mapping[int, Leader]) -> dict[int, str]:
+    return {number: leader.label for number, leader in leaders.items()}
+
+
 class Roster:
     """The leaders now monitored, by the number under which a store knows each."""
 

@@ -3,11 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from stream_stance.communities import CommunityTracker
-from stream_stance.network.bipartite import follower_labels
-from stream_stance.network.matrices import NONE
 from stream_stance.network.partition import Partitions
 from stream_stance.observations import JudgedQuote, Weights
 from stream_stance.settings.signals import SignalSettings
@@ -15,6 +11,7 @@ from stream_stance.signals.alerts import Case
 from stream_stance.signals.buckets import score_bucket
 from stream_stance.signals.detectors import Detectors
 from stream_stance.signals.history import memory_start
+from stream_stance.signals.membership import Membership
 from stream_stance.signals.polarization import Labels
 from stream_stance.signals.series import Bucket, Structure
 from stream_stance.signals.shifts import REACH
@@ -35,18 +32,7 @@ class _Pass:
     def __init__(self, partitions: Partitions, weights: Weights) -> None:
         self.time = partitions.time
         self.structure = measure_structure(partitions, weights.reposts)
-        self._leaders = partitions.repost.by_leader()
-        labels = follower_labels(weights.reposts, partitions.repost.labels())
-        self._followers, self._labels = weights.followers[labels != NONE], labels[labels != NONE]
-
-    def labels(self, quotes: Sequence[JudgedQuote]) -> Labels:
-        if not len(self._followers):
-            return Labels(self._leaders, {})
-        wanted = np.array([quote.follower for quote in quotes], np.uint64)
-        places = np.searchsorted(self._followers, wanted).clip(max=len(self._followers) - 1)
-        known = self._followers[places] == wanted
-        found = zip(wanted[known].tolist(), self._labels[places[known]].tolist(), strict=True)
-        return Labels(self._leaders, dict(found))
+        self.membership = Membership(partitions.repost, weights)
 
 
 class SignalTracker:
@@ -130,6 +116,6 @@ class SignalTracker:
         self._until = now
 
     def _score(self) -> Bucket:
-        labels = self._pass.labels(self._held) if self._pass else Labels({}, {})
+        labels = self._pass.membership.labels(self._held) if self._pass else Labels({}, {})
         structure = self._pass.structure if self._pass else Structure()
         return score_bucket(self._start, self._end, self._held, labels, structure, self._gaps)

@@ -6,11 +6,14 @@ from benchmarks.audiences import ari, as_batches
 from stance_offline.communities import Findings
 from stream_stance.communities import CommunityTracker
 from stream_stance.errors import StanceError
+from stream_stance.roster import names_of
 from stream_stance.settings.base import Duration
 from stream_stance.settings.communities import CommunitySettings
 from stream_stance.settings.network import NetworkSettings
+from stream_stance.signals.membership import Membership
 from stream_stance.store.keys import to_number
-from stream_stance.store.partitions import leader_names, pass_times, read_changes, read_partitions
+from stream_stance.store.leaders import known_leaders
+from stream_stance.store.partitions import pass_times, read_changes, read_partitions
 from stream_stance.store.progress import invalidate
 from stream_stance.times import HOUR
 from tests.builders import START, feed, pipeline_for, repost
@@ -34,6 +37,14 @@ def tracker(store, **settings):
     return CommunityTracker(
         store, CommunitySettings(window=Duration(20 * HOUR), **settings), NetworkSettings()
     )
+
+
+def places(running, followers):
+    return Membership(running.recorded.repost, running.weights).of(followers) if running.recorded else {}
+
+
+def leader_places(running):
+    return running.recorded.repost.labels()
 
 
 def publish(store, running):
@@ -65,7 +76,7 @@ def test_a_side_change_a_split_and_a_merge_are_recorded_and_the_past_can_be_show
     happened = read_changes(store)
     assert [change.kind for change in happened] == ["birth", "birth", "move", "split", "merge"]
     move = happened[2]
-    assert move.leader == 0 and move.describe(leader_names(store)).startswith("0 moved from")
+    assert move.leader == 0 and move.describe(names_of(known_leaders(store))).startswith("0 moved from")
     assert ari(read_partitions(store, move.time - 1).repost.labels(), TWO) == 1
     assert ari(read_partitions(store, move.time).repost.labels(), turned) == 1
     steady = pass_times(store, START + 25 * HOUR)
@@ -76,7 +87,7 @@ def test_restarts_and_refreshes_change_nothing_even_with_late_events(new_store):
     def run(restart):
         store = new_store()
         pipeline, seen = pipeline_for(store, LEADERS), []
-        followers = np.array([to_number(store.account_hash(f"f{n}")) for n in range(310)], np.uint64)
+        followers = [to_number(store.account_hash(f"f{n}")) for n in range(310)]
         running = tracker(store)
         for hour in range(32):
             stream(pipeline, TWO if hour < 8 else THREE, hour, hour + 1)
@@ -87,7 +98,7 @@ def test_restarts_and_refreshes_change_nothing_even_with_late_events(new_store):
             if restart:
                 running = tracker(store)
                 running.refresh(START + hour * HOUR + 300)
-            seen.append(running.follower_labels(followers).tolist())
+            seen.append([*map(places(running, followers).get, followers)])
             close(store, running, hour, hour + 1)
         return seen, [read_partitions(store, time) for time in pass_times(store)], read_changes(store)
 
@@ -97,15 +108,13 @@ def test_restarts_and_refreshes_change_nothing_even_with_late_events(new_store):
 def test_followers_are_labelled_by_their_reposts(store):
     stream(pipeline_for(store, LEADERS), TWO, 0, 20)
     running = tracker(store)
-    followers = np.array(
-        [to_number(store.account_hash(name)) for name in ("f1", "f7", "stranger")], np.uint64
-    )
-    assert running.follower_labels(followers).tolist() == [-1, -1, -1]
+    followers = [to_number(store.account_hash(name)) for name in ("f1", "f7", "stranger")]
     close(store, running, 0, 20)
-    assert running.follower_labels(followers).tolist() == [*running.leader_labels[[1, 7]], -1]
-    assert sorted(running.leader_labels[[1, 7]]) == [0, 1]
+    one, seven = leader_places(running)[[1, 7]]
+    assert {one, seven} == {0, 1}
+    assert places(running, followers) == {followers[0]: one, followers[1]: seven}
     invalidate(store)
-    assert (tracker(store).follower_labels(followers) == running.follower_labels(followers)).all()
+    assert places(tracker(store), followers) == places(running, followers)
 
 
 def test_a_cold_live_pass_is_the_offline_result(store):
@@ -124,7 +133,7 @@ def test_editing_the_roster_keeps_ids_and_history(store):
     after = close(store, tracker(store), 10, 20).recorded.repost.by_leader()
     expected = before.repost.by_leader()
     assert after == {leader: expected[min(leader, 10)] for leader in range(1, 12)}
-    assert read_partitions(store, before.time) == before and leader_names(store)[0] == "0"
+    assert read_partitions(store, before.time) == before and names_of(known_leaders(store))[0] == "0"
 
 
 @pytest.mark.parametrize("fixed", [False, True])
@@ -132,12 +141,12 @@ def test_a_file_starts_the_partition_or_fixes_it(store, tmp_path, fixed):
     pipeline, wrong = pipeline_for(store, LEADERS), np.array([1, *TWO[1:]])
     options = {"communities": saved(tmp_path, wrong), "fix_communities": fixed}
     feed(pipeline, *(repost(f"thin{hour}", "f1", "1", at=hour * HOUR) for hour in range(6)))
-    assert close(store, tracker(store, **options), 0, 6).leader_labels.tolist() == (wrong + 5).tolist()
+    assert leader_places(close(store, tracker(store, **options), 0, 6)).tolist() == (wrong + 5).tolist()
     stream(pipeline, TWO, 6, 26)
-    labels = close(store, tracker(store, **options), 6, 26).leader_labels
+    labels = leader_places(close(store, tracker(store, **options), 6, 26))
     assert labels.tolist() == ((wrong if fixed else TWO) + 5).tolist()
     stream(pipeline, TWO, 26, 40)
-    assert close(store, tracker(store), 26, 40).leader_labels.tolist() == (TWO + 5).tolist()
+    assert leader_places(close(store, tracker(store), 26, 40)).tolist() == (TWO + 5).tolist()
 
 
 def test_a_csv_may_name_its_communities_in_words(store, tmp_path):

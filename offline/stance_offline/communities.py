@@ -11,7 +11,7 @@ from time import time
 import msgspec
 
 from stream_stance.archive import Archive
-from stream_stance.discovery import pick_leaders
+from stream_stance.discovery import stand_in_roster
 from stream_stance.network.bipartite import only_leaders
 from stream_stance.network.comparison import Contingency, compare, sources_by_community
 from stream_stance.network.export import graph_files
@@ -20,7 +20,7 @@ from stream_stance.network.partition import Partition, Partitions
 from stream_stance.network.passes import run_pass
 from stream_stance.observations import Weights
 from stream_stance.pipeline import Judge, Pipeline
-from stream_stance.roster import Leader, Roster
+from stream_stance.roster import Leader, Roster, names_of
 from stream_stance.settings.network import NetworkSettings
 from stream_stance.store import Store, scratch_store
 from stream_stance.store.erasure import erase_marked
@@ -37,7 +37,7 @@ def counted(
     on_batch: Callable[[Counter[str]], None] = lambda changes: None,
 ) -> Iterator[Store]:
     """A temporary store that holds the archive. Without `leaders`, the most reposted accounts are picked."""
-    leaders = leaders or pick_leaders(archive.batches(quiet=True))
+    leaders = leaders or stand_in_roster(archive)
     with scratch_store() as store:
         for changes in Pipeline(store, save_roster(store, leaders), classifier).process_archive(archive):
             on_batch(changes)
@@ -98,7 +98,7 @@ class Findings:
         return [folder / name for name in files]
 
     def _summary(self, partition: Partition) -> dict[str, object]:
-        names = {number: leader.label for number, leader in self.roster.leaders.items()}
+        names = names_of(self.roster.leaders)
         sources = sources_by_community(partition, self.roster.leaders)
         return {
             "network": partition.network,

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from stream_stance.network.comparison import Contingency
 from stream_stance.network.partition import NO_COLOUR, Partition, Partitions
-from stream_stance.roster import Leader
+from stream_stance.roster import Leader, names_of
 
 _MOST_NAMED = 12  # communities in a legend or along an axis
 _MARKERS = {"Political": "o", "News": "s", "Questionable source": "^"}
@@ -122,7 +122,7 @@ def _shape(leader: Leader) -> str:
 
 
 def _names(partition: Partition, leaders: Mapping[int, Leader]) -> dict[int, str]:
-    labels = {number: leader.label for number, leader in leaders.items()}
+    labels = names_of(leaders)
     return {c.id: _literal(f"{c.id}: {c.name(labels)}") for c in partition.communities}
 
 

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from stance_services.terminal import plain, table
 from stream_stance.network.comparison import Contingency, sources_by_community
 from stream_stance.network.partition import Member, Partition, Partitions, Verdict
-from stream_stance.roster import Leader
+from stream_stance.roster import Leader, names_of
 
 _NAMES = 3
 _MOST_COMMUNITIES = 30
@@ -67,7 +67,7 @@ def comparison_tables(
 ) -> Iterator[RenderableType]:
     if not tables:
         yield "The two networks cannot be compared until each has communities."
-    names = {number: leader.label for number, leader in leaders.items()}
+    names = names_of(leaders)
     communities = {c.id: f"{c.id}: {c.name(names)}" for c in partitions.repost.communities}
     for found in tables:
         totals = [sum(column) for column in zip(*found.counts, strict=True)]

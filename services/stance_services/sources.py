@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Protocol, Self, cast
 
 from stream_stance.archive import Archive
-from stream_stance.discovery import pick_leaders
 from stream_stance.errors import StanceError
 from stream_stance.events import Batch
 from stream_stance.formats import read_stream
@@ -76,8 +75,3 @@ class Sources:
                     "The simulated source `demo` goes with no file and no roster. For a file, write ./demo."
                 )
         raise StanceError(f"Only one of the live sources ({', '.join(_LIVE)}) can be read at a time.")
-
-    def pick_leaders(self) -> list[Leader]:
-        if self.archive is None:
-            raise StanceError("A live source needs a roster. Pass --leaders FILE, a CSV with an id column.")
-        return pick_leaders(self.archive.batches(quiet=True))

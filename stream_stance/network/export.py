@@ -11,7 +11,7 @@ from stream_stance.network.bipartite import only_leaders, signed_graph, stance_l
 from stream_stance.network.matrices import graph_of, positive, project
 from stream_stance.network.partition import NO_COLOUR, Partition, Partitions
 from stream_stance.observations import Weights
-from stream_stance.roster import Roster
+from stream_stance.roster import Roster, names_of
 
 MAX_EDGES = 100_000  # the heaviest, in each file; 367 leaders have 67,161 pairs
 
@@ -70,7 +70,7 @@ def _shared_followers(links: csr_array) -> csr_array:
 
 
 def _nodes(partitions: Partitions, partition: Partition, roster: Roster) -> nx.Graph:
-    names = {number: leader.label for number, leader in roster.leaders.items()}
+    names = names_of(roster.leaders)
     communities = {community.id: community for community in partition.communities}
     labels = {f"{p.network}_community": p.by_leader() for p in (partitions.repost, partitions.stance)}
     graph = nx.Graph()

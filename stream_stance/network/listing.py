@@ -9,7 +9,7 @@ from msgspec import Struct
 from stream_stance.errors import StanceError
 from stream_stance.formats.table import read_table
 from stream_stance.network.partition import Member, Network, Partition, Verdict
-from stream_stance.roster import MAX_LEADERS, Leader, Roster
+from stream_stance.roster import MAX_LEADERS, Leader, Roster, names_of
 
 
 class Row(Struct, frozen=True):
@@ -36,7 +36,7 @@ class Placement(Struct, frozen=True):
 
 def rows(partition: Partition, leaders: Mapping[int, Leader]) -> Iterator[Row]:
     """By community, the best-known leaders first. Members that are not among `leaders` are left out."""
-    names = {number: leader.label for number, leader in leaders.items()}
+    names = names_of(leaders)
     described = {c.id: (c.name(names), c.colour) for c in partition.communities}
     for m in sorted(partition.members, key=lambda m: (m.community is None, m.community, -m.audience)):
         if leader := leaders.get(m.leader):

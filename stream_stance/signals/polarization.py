@@ -34,13 +34,11 @@ class _Vote(NamedTuple):
     favor: bool
 
 
-def measure(quotes: Iterable[JudgedQuote], labels: Labels) -> Measures:
-    """The measures of any set of quotes. Unclear ones appear in the cells only."""
-    return measure_with_sums(quotes, labels)[0]
-
-
 def measure_with_sums(quotes: Iterable[JudgedQuote], labels: Labels) -> tuple[Measures, Damped, Damped]:
-    """Also the damped sums of quotes within and across communities, on which shifts are tested."""
+    """The measures, and the damped sums within and across communities, on which shifts are tested.
+
+    Unclear quotes appear in the cells only.
+    """
     counts: dict[tuple[int, int | None], list[int]] = defaultdict(lambda: [0, 0, 0])
     blocks: dict[tuple[int, int], list[_Vote]] = defaultdict(list)
     for quote in quotes:
@@ -65,16 +63,6 @@ def measure_with_sums(quotes: Iterable[JudgedQuote], labels: Labels) -> tuple[Me
         ),
     )
     return measures, _damped(own), _damped(other)
-
-
-def favor_share(quotes: Iterable[JudgedQuote]) -> Estimate | None:
-    """The share in favor among those that take a side, such as one community's quotes of one leader."""
-    votes = [
-        _Vote(quote.claim, quote.follower, quote.stance is Stance.FAVOR)
-        for quote in quotes
-        if quote.stance is not Stance.UNCLEAR
-    ]
-    return _share(votes) if votes else None
 
 
 def cell_shares(measures: Measures) -> Iterator[tuple[Cell, Estimate | None]]:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stream_stance.errors import StanceError
-from stream_stance.roster import Leader, Roster, check_size, fold
+from stream_stance.roster import Leader, Roster, check_size, fold, names_of
 from stream_stance.store import keys
 from stream_stance.store.connection import Store
 
@@ -63,11 +63,14 @@ def unseen_leaders(store: Store) -> list[Leader]:
     return [leader for number, leader in load_roster(store).leaders.items() if number not in seen]
 
 
+def known_leaders(store: Store) -> dict[int, Leader]:
+    """The roster, and by id alone those who have left it, for past results to name."""
+    return {number: Leader(name) for number, name in leader_ids(store).items()} | load_roster(store).leaders
+
+
 def leader_namer(store: Store) -> Callable[[int], str]:
-    """What to call any leader's number in past results, though it may have left the roster since."""
-    names = leader_ids(store) | {
-        number: leader.label for number, leader in load_roster(store).leaders.items()
-    }
+    """What to call any leader's number in past results."""
+    names = names_of(known_leaders(store))
     return lambda number: names.get(number, "an erased account")
 
 

@@ -5,12 +5,12 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, msgpack
 
+from stream_stance.network import listing
 from stream_stance.network.partition import Change, Partitions
-from stream_stance.roster import Leader
 from stream_stance.settings.network import NetworkSettings
 from stream_stance.store.connection import Store
 from stream_stance.store.keys import PREFIX
-from stream_stance.store.leaders import leader_ids, load_roster
+from stream_stance.store.leaders import known_leaders
 
 T = TypeVar("T")
 
@@ -66,13 +66,12 @@ def read_changes(store: Store, start: float = 0, end: float = float("inf")) -> l
     return [change for changes in passes for change in msgpack.decode(changes, type=list[Change])]
 
 
-def known_leaders(store: Store) -> dict[int, Leader]:
-    """The roster, and by id alone those who have left it, for past partitions to name."""
-    return {number: Leader(name) for number, name in leader_ids(store).items()} | load_roster(store).leaders
-
-
-def leader_names(store: Store) -> dict[int, str]:
-    return {number: leader.label for number, leader in known_leaders(store).items()}
+def list_communities(store: Store, at: float | None = None) -> list[listing.Row]:
+    """A row for each leader in each network of `read_partitions`."""
+    if not (found := read_partitions(store, at)):
+        return []
+    leaders = known_leaders(store)
+    return [*listing.rows(found.repost, leaders), *listing.rows(found.stance, leaders)]
 
 
 def _decode(data: bytes | None, kind: type[T]) -> T | None:

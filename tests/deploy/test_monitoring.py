@@ -4,7 +4,6 @@ import json
 import re
 import runpy
 import shutil
-import socket
 import subprocess
 import time
 from contextlib import ExitStack, suppress
@@ -14,6 +13,7 @@ import httpx
 import pytest
 import yaml
 
+from stance_services.cluster.broker import free_port
 from tests.conftest import COMMAND
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -23,8 +23,7 @@ QUERIES = [target["expr"] for panel in PANELS for target in panel["targets"]]
 
 
 def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"127.0.0.1:{listener.getsockname()[1]}"
+    return f"127.0.0.1:{free_port()}"
 
 
 def start(stack, *command, **options):

@@ -14,7 +14,7 @@ from stream_stance.events import Stance
 from stream_stance.observations import JudgedQuote
 from stream_stance.signals.buckets import score_bucket
 from stream_stance.signals.correction import correct
-from stream_stance.signals.polarization import Labels, favor_share, measure
+from stream_stance.signals.polarization import Labels, measure_with_sums
 from stream_stance.signals.pooling import coarsen, pool
 from stream_stance.signals.series import Cell, Structure
 from stream_stance.signals.shifts import drivers
@@ -23,6 +23,10 @@ from stream_stance.times import DAY
 
 LABELS = Labels({0: 0, 1: 1}, {follower: follower % 2 for follower in range(100_000)})
 RISE = (5, 0.89, 0.245)
+
+
+def measure(quotes, labels):
+    return measure_with_sums(quotes, labels)[0]
 
 
 def quotes_of(*blocks, posts=None, model="given"):
@@ -62,8 +66,7 @@ def test_quotes_of_few_posts_say_less():
 def test_too_little_gives_no_gap_and_unanimity_no_certainty():
     assert measure([], LABELS).gap is None
     assert measure(quotes_of((0, 0, 50, 50), (0, 1, 2, 2)), LABELS).gap is None
-    assert favor_share([]) is None
-    share = favor_share(quotes_of((0, 0, 10, 0)))
+    share = measure(quotes_of((0, 0, 10, 0)), LABELS).own
     assert share.low < 0.75 < share.value == share.high == 1
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from stance_offline.study.results import MEASURES, Results
 from stream_stance.network.comparison import sources_by_community
+from stream_stance.roster import names_of
 from stream_stance.times import rfc3339
 
 
@@ -30,7 +31,7 @@ def write_report(results: Results, figures: Path, path: Path) -> None:
         **asdict(results),
         measures=MEASURES,
         recipe=asdict(results.splits[0].training.recipe),
-        names={number: leader.label for number, leader in results.leaders.items()},
+        names=names_of(results.leaders),
         sources=sources_by_community(results.networks.partitions.repost, results.leaders),
         simulated=any(leader.simulated for leader in results.leaders.values()),
         figures={file.stem: b64encode(file.read_bytes()).decode() for file in figures.glob("*.png")},

@@ -11,6 +11,7 @@ from stance_services.progress import RunProgress
 from stance_services.sources import Sources
 from stream_stance.archive import Archive
 from stream_stance.binding import first_seen
+from stream_stance.discovery import stand_in_roster
 from stream_stance.events import Batch
 from stream_stance.roster import Roster
 from stream_stance.store.leaders import Sighting
@@ -86,8 +87,7 @@ class Ingest:
         board.post(Posted(given=list(self._sources.leaders)))
         posted = board.read()
         if not (leaders := posted.given or posted.picked):
-            leaders = self._sources.pick_leaders()
-            log.info("No roster was given, so the %d most reposted accounts are the leaders.", len(leaders))
+            leaders = stand_in_roster(self._sources.archive)
             board.post(Posted(picked=leaders))
         roster = Roster(dict(enumerate(leaders)))
         if archive := self._sources.archive:

@@ -5,10 +5,11 @@ from datetime import datetime
 from msgspec import Struct
 
 from stance_services.results.period import Period
-from stance_services.results.snapshot import LeaderRef, NotFound, Snapshot, moment
+from stance_services.results.snapshot import LeaderRef, NotFound, Snapshot
 from stream_stance.signals.alerts import Alert, AlertKind
 from stream_stance.signals.summary import explanation, headline
 from stream_stance.store.alerts import Judgment, muted_until, read_alert, read_alerts
+from stream_stance.times import moment
 
 
 class Notice(Struct, frozen=True):
@@ -72,7 +73,7 @@ def describe_alert(snapshot: Snapshot, alert: Alert) -> Notice:
         resolved=None if alert.resolved is None else moment(alert.resolved),
         verdict=verdict.judgment if verdict else None,
         note=verdict.note if verdict else "",
-        muted_until=None if muted is None else moment(muted),
+        muted_until=None if muted is None else moment(int(muted)),
     )
 
 
@@ -80,7 +81,7 @@ def read_mutings(snapshot: Snapshot) -> list[Muting]:
     return [
         Muting(
             mute.id,
-            moment(mute.until),
+            moment(int(mute.until)),
             mute.alert,
             None if mute.leader is None else snapshot.leader(mute.leader),
             mute.kind,

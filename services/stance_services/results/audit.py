@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from stance_services.results.audiences import audiences_at
+from stance_services.results.audiences import labels_at
 from stance_services.results.shares import share_of
 from stance_services.results.snapshot import CommunityRef, NotFound, Snapshot
 from stream_stance.events import Stance
@@ -19,6 +19,7 @@ from stream_stance.signals.correction import MIN_LABELS, is_enough
 from stream_stance.signals.series import Estimate
 from stream_stance.store.audit import Label, Tally, remove_label, set_label, tally
 from stream_stance.store.models import read_models
+from stream_stance.store.partitions import pass_times
 from stream_stance.store.quotes import find_quotes, read_claims
 from stream_stance.store.recent import affordable_start, quotes_in_parts
 
@@ -70,10 +71,11 @@ class Audit(Struct, frozen=True):
 
 
 class _Pool(NamedTuple):
-    """The latest model's recent quotes by community, in the order of their keys, which is a random one."""
+    """The latest model's recent quotes by community. Those that can be read are in `places`, shuffled."""
 
     model: str
     places: dict[int, list[_Place]]
+    quotes: Counter[int]
     unclear: Counter[int]
 
 
@@ -82,11 +84,11 @@ def read_audit(snapshot: Snapshot, skip: int = 0) -> Audit:
     pool = _pool(snapshot)
     tallies = tally(snapshot.labelled, pool.model)
     scrutinies = []
-    for community in sorted(pool.places.keys() | tallies.keys()):
+    for community in sorted(pool.quotes.keys() | tallies.keys()):
         counts = tallies.get(community, Tally())
         decided = counts.favor_decided + counts.against_decided
         error = share_of([(decided - counts.favor_right - counts.against_right, decided)])
-        unclear = share_of([(pool.unclear[community], len(pool.places.get(community, ())))])
+        unclear = share_of([(pool.unclear[community], pool.quotes[community])])
         scrutinies.append(Scrutiny(snapshot.community(community), counts, error, unclear, is_enough(counts)))
     held_out = read_models(snapshot.store).get(pool.model)
     latest = snapshot.labelled[: -_LATEST - 1 : -1]
@@ -107,7 +109,7 @@ def read_audit(snapshot: Snapshot, skip: int = 0) -> Audit:
 
 def give_label(snapshot: Snapshot, reference: str, stance: Stance, now: float) -> None:
     quotes = find_quotes(snapshot.store, [_place(reference)])
-    placed = audiences_at(snapshot, snapshot.progress.until or 0).labels(quotes).followers
+    placed = labels_at(snapshot, snapshot.progress.until or 0, quotes).followers
     if not placed:
         raise NotFound("That quote is gone, or its writer is in no community now. Go on to the next.")
     set_label(snapshot.store, quotes[0].time, quotes[0].key, Label(stance, placed[quotes[0].follower], now))
@@ -130,20 +132,22 @@ def labelled_pairs(snapshot: Snapshot) -> list[Pair]:
 
 def _pool(snapshot: Snapshot) -> _Pool:
     store, end = snapshot.store, snapshot.progress.until or 0
-    audiences = audiences_at(snapshot, end)
 
     def draw() -> tuple[_Pool, int]:
         start = affordable_start(store, 0, end, SAMPLE_LIMIT)
         quotes = [quote for part in quotes_in_parts(store, start, end) for quote in part if quote.model]
-        pool = _Pool(quotes[-1].model if quotes else "", {}, Counter())
-        communities = audiences.labels(quotes).followers
+        pool = _Pool(quotes[-1].model if quotes else "", {}, Counter(), Counter())
+        claims = read_claims(store, {quote.claim for quote in quotes})
+        communities = labels_at(snapshot, end, quotes).followers
         for quote in sorted(quotes, key=lambda quote: quote.key):
             if quote.model == pool.model and (community := communities.get(quote.follower)) is not None:
-                pool.places.setdefault(community, []).append((quote.time, quote.key))
+                pool.quotes[community] += 1
                 pool.unclear[community] += quote.stance is Stance.UNCLEAR
+                if quote.text and quote.claim in claims:
+                    pool.places.setdefault(community, []).append((quote.time, quote.key))
         return pool, len(quotes)
 
-    return snapshot.scan(("audit", audiences.end), draw)
+    return snapshot.scan(("audit", *pass_times(store, 0, end)[-1:]), draw)
 
 
 def _questions(snapshot: Snapshot, pool: _Pool, tallies: dict[int, Tally], skip: int) -> Iterator[Question]:

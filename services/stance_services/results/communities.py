@@ -5,9 +5,10 @@ from datetime import datetime
 from msgspec import Struct
 
 from stance_services.results.polarization import Span
-from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot, moment
+from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot
 from stream_stance.network.partition import Network, Verdict
 from stream_stance.store.partitions import read_changes
+from stream_stance.times import moment
 
 _CHANGES = 5
 

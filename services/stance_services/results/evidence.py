@@ -13,7 +13,7 @@ from stance_services.results.leaders import Volume
 from stance_services.results.period import whole_period
 from stance_services.results.polarization import Polarization, Sides, Span, gaps_between, read_polarization
 from stance_services.results.posts import Post, describe_posts, link_to
-from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot, moment
+from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot
 from stance_services.results.tiles import WIDTHS, cut
 from stream_stance.events import Stance
 from stream_stance.signals.alerts import Alert, Campaign, Cited, Evidence, Occasion, Shift, Sign, Surge
@@ -24,7 +24,7 @@ from stream_stance.store.quotes import find_quotes
 from stream_stance.store.recent import affordable_start, quotes_in_parts
 from stream_stance.store.weights import follower_names
 from stream_stance.text import clean
-from stream_stance.times import DAY, HOUR, PANE
+from stream_stance.times import DAY, HOUR, PANE, moment
 
 TIMELINE_LIMIT = 100_000  # quotes read for a timeline
 

@@ -6,11 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from stance_services.demo.state import is_simulated
-from stance_services.results.snapshot import Snapshot, moment
+from stance_services.results.snapshot import Snapshot
 from stream_stance.signals.alerts import AlertKind
 from stream_stance.store.alerts import read_readiness
 from stream_stance.store.status import Counts, read_counts
-from stream_stance.times import HOUR
+from stream_stance.times import HOUR, moment
 
 State = Literal["empty", "reading", "live", "replaying", "recorded"]
 
@@ -47,7 +47,7 @@ def read_health(snapshot: Snapshot) -> Health:
         state=state,
         simulated=is_simulated(store),
         analysed_until=moment(progress.until) if progress.until else None,
-        published=moment(progress.published) if progress.published else None,
+        published=moment(int(progress.published)) if progress.published else None,
         warm_up={
             AlertKind.SURGE: ready.surges,
             AlertKind.CAMPAIGN: ready.campaigns,

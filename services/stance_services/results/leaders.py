@@ -12,13 +12,14 @@ from stance_services.results.polarization import Sides, Span, gaps_between, side
 from stance_services.results.posts import Post, describe_posts
 from stance_services.results.series import mentions, read_period
 from stance_services.results.shares import share_of
-from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot, moment
+from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot
 from stance_services.results.tiles import Cells, totals
 from stream_stance.events import Stance
 from stream_stance.roster import Leader
 from stream_stance.signals.series import Estimate
 from stream_stance.store.quotes import read_claims
 from stream_stance.store.recent import affordable_start, quotes_in_parts
+from stream_stance.times import moment
 
 _POSTS = 5
 _POSTS_LIMIT = 10_000  # quotes read to find the most answered posts

@@ -9,14 +9,14 @@ from msgspec import Struct
 
 from stance_services.results.period import Period
 from stance_services.results.series import Series, read_period
-from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot, moment
+from stance_services.results.snapshot import CommunityRef, LeaderRef, Snapshot
 from stance_services.results.tiles import Cells, Tile, join, totals
 from stream_stance.signals.correction import correct
 from stream_stance.signals.series import Bucket, Estimate
 from stream_stance.store.audit import tally
 from stream_stance.store.log import read_gaps
 from stream_stance.store.models import read_models
-from stream_stance.times import DAY
+from stream_stance.times import DAY, moment
 
 _OPPOSED = 8
 

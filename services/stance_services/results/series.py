@@ -8,7 +8,7 @@ from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
-from stance_services.results.audiences import audiences_at
+from stance_services.results.audiences import labels_at
 from stance_services.results.period import Period
 from stance_services.results.snapshot import Snapshot
 from stance_services.results.tiles import WIDTHS, Tile, cut, tile_of
@@ -97,7 +97,7 @@ def _search(snapshot: Snapshot, asked: Period) -> tuple[Series, int]:
         matching |= {claim: mentions(texts.get(claim, ""), period.word) for claim in new}
         found += (quote for quote in quotes if matching[quote.claim])
         read += len(quotes)
-    labels = audiences_at(snapshot, period.end).labels(found)
+    labels = labels_at(snapshot, period.end, found)
 
     def score(part: Period, width: int) -> list[Tile]:
         tiles = []

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Hashable
-from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import blake2b
 from threading import RLock
@@ -14,11 +13,11 @@ from stance_services.results.tiles import Tiles
 from stream_stance.errors import StanceError
 from stream_stance.network.partition import NO_COLOUR, Community, Partitions
 from stream_stance.observations import JudgedQuote
-from stream_stance.roster import Roster
+from stream_stance.roster import Roster, names_of
 from stream_stance.store import Store
 from stream_stance.store.alerts import read_mutes, read_verdicts
 from stream_stance.store.audit import Label, audit_edition, read_labels
-from stream_stance.store.leaders import leader_ids, leader_namer, load_roster, roster_edition
+from stream_stance.store.leaders import known_leaders, leader_ids, leader_namer, load_roster, roster_edition
 from stream_stance.store.log import read_marks
 from stream_stance.store.partitions import read_changes, read_partitions
 from stream_stance.store.progress import read_progress
@@ -50,10 +49,6 @@ class CommunityRef(Struct, frozen=True):
 
 
 NO_COMMUNITY = CommunityRef(None, "No community", NO_COLOUR)
-
-
-def moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(int(seconds), UTC)
 
 
 class Results:
@@ -117,7 +112,7 @@ class Snapshot:
 
     @cached_property
     def names(self) -> dict[int, str]:
-        return {number: self.name(number) for number in self.ids}
+        return names_of(known_leaders(self.store))
 
     @cached_property
     def labelled(self) -> list[tuple[JudgedQuote, Label]]:

@@ -6,8 +6,10 @@ from rich.console import RenderableType
 
 from stance_services.terminal import table
 from stance_services.views import Query
+from stream_stance.roster import names_of
 from stream_stance.store import Store
-from stream_stance.store.partitions import known_leaders, leader_names, read_changes, read_partitions
+from stream_stance.store.leaders import known_leaders
+from stream_stance.store.partitions import read_changes, read_partitions
 from stream_stance.times import rfc3339
 
 _SHOWN = 60
@@ -17,7 +19,8 @@ def rows(store: Store, query: Query) -> Iterator[dict[str, object]]:
     if not (latest := read_partitions(store)):
         return
     end = latest.time if query.at is None else query.at
-    leaders, names = known_leaders(store), leader_names(store)
+    leaders = known_leaders(store)
+    names = names_of(leaders)
     for change in read_changes(store, end - query.last if query.last else 0, end):
         leader = None if change.leader is None else leaders.get(change.leader)
         yield {

@@ -8,15 +8,13 @@ from stance_services.community_tables import partition_tables
 from stance_services.views import Query
 from stream_stance.network import listing
 from stream_stance.store import Store
-from stream_stance.store.partitions import known_leaders, read_partitions
+from stream_stance.store.leaders import known_leaders
+from stream_stance.store.partitions import list_communities, read_partitions
 from stream_stance.times import rfc3339
 
 
 def rows(store: Store, query: Query) -> Iterator[listing.Row]:
-    if partitions := read_partitions(store, query.at):
-        leaders = known_leaders(store)
-        yield from listing.rows(partitions.repost, leaders)
-        yield from listing.rows(partitions.stance, leaders)
+    yield from list_communities(store, query.at)
 
 
 def render(store: Store, query: Query) -> RenderableType:

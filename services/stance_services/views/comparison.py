@@ -7,7 +7,8 @@ from stance_services.views import Query
 from stream_stance.network.bipartite import only_leaders
 from stream_stance.network.comparison import Contingency, compare
 from stream_stance.store import Store
-from stream_stance.store.partitions import known_leaders, read_network_settings, read_partitions
+from stream_stance.store.leaders import known_leaders
+from stream_stance.store.partitions import read_network_settings, read_partitions
 from stream_stance.store.window import read_weights
 
 

@@ -5,7 +5,7 @@ Positions are percentages of the plot, so a chart fits any width while its text 
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from math import ceil, floor, log10
 
 from stance_services.results.alerts import Notice
@@ -16,6 +16,7 @@ from stream_stance.times import DAY, HOUR
 
 _MOST_TICKS = 8
 _MARKER_SPACING = 1.5  # percent
+_SECOND = timedelta(seconds=1)
 _Run = list[tuple[float, Estimate]]
 
 
@@ -28,11 +29,10 @@ class Chart:
     step: float  # between the lines of the grid
 
     def x(self, time: datetime) -> float:
-        share = (time - self.start).total_seconds() / max((self.end - self.start).total_seconds(), 1)
-        return round(100 * min(max(share, 0), 1), 2)
+        return _percent((time - self.start) / (self.end - self.start or _SECOND))
 
     def y(self, value: float) -> float:
-        return round(100 * min(max((self.high - value) / (self.high - self.low), 0), 1), 2)
+        return _percent((self.high - value) / (self.high - self.low))
 
     def width(self, span: Span) -> float:
         return round(self.x(span.end) - self.x(span.start), 2)
@@ -97,9 +97,7 @@ class Chart:
             groups[-1].append(point)
         runs = []
         for group in filter(None, groups):
-            run = [
-                (round(self.x(one.start) + self.width(one) / 2, 2), getattr(one, measure)) for one in group
-            ]
+            run = [(self.x(one.start + (one.end - one.start) / 2), getattr(one, measure)) for one in group]
             runs.append([(self.x(group[0].start), run[0][1]), *run, (self.x(group[-1].end), run[-1][1])])
         return runs
 
@@ -127,6 +125,11 @@ def of_volumes(span: Span, points: Sequence[Volume]) -> Chart:
 
 def latest(points: Sequence[Span], measure: str) -> Estimate | None:
     return next((found for point in reversed(points) if (found := getattr(point, measure))), None)
+
+
+def _percent(share: float) -> float:
+    """Kept within the plot, to two decimals."""
+    return 0 if share < 0 else 100 if share > 1 else round(10_000 * share) / 100
 
 
 def _scaled(span: Span, low: float, high: float, step: float) -> Chart:

@@ -1,6 +1,7 @@
 """The templates, and how they write numbers, times and addresses. All that they are given is escaped."""
 
 from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -70,7 +71,12 @@ def _length(seconds: int) -> str:
 @pass_context
 def _href(context: Context, *parts: str, **changes: object) -> str:
     """An address on this server that keeps the chosen period and word. With no parts, of this page."""
-    query = urlencode({name: value for name, value in (context["choice"] | changes).items() if value})
+    return _address(parts, tuple((context["choice"] | changes).items()))
+
+
+@lru_cache(maxsize=8_192)  # a map links to every leader
+def _address(parts: tuple[str, ...], choice: tuple[tuple[str, object], ...]) -> str:
+    query = urlencode({name: value for name, value in choice if value})
     path = "".join("/" + quote(part, safe="") for part in parts)
     return f"{path}?{query}" if query or not path else path
 

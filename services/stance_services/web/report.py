@@ -17,13 +17,13 @@ from stance_services.results.health import read_health
 from stance_services.results.leaders import read_standings
 from stance_services.results.period import Period, whole_period
 from stance_services.results.polarization import read_polarization
-from stance_services.results.snapshot import Snapshot, moment
+from stance_services.results.snapshot import Snapshot
 from stance_services.web.rendering import STATIC, render
 from stream_stance.errors import StanceError
 from stream_stance.network.export import graph_files
 from stream_stance.signals.alerts import Alert
 from stream_stance.store.window import read_weights
-from stream_stance.times import rfc3339
+from stream_stance.times import moment, rfc3339
 
 _MEDIA_TYPES = {"csv": "text/csv", "zip": "application/zip"}
 
@@ -87,7 +87,7 @@ def _report(snapshot: Snapshot, template: str, sheets: dict[str, bytes], at: int
         f"{template}.html",
         standalone=True,
         health=read_health(snapshot),
-        made=moment(snapshot.now),
+        made=moment(int(snapshot.now)),
         graphed=moment(partitions.time) if partitions else None,
         style=Markup(style),
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
