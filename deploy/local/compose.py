@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 
 def read_compose(variables: Mapping[str, str] | None = None) -> Any:
     """The checked file in its long form. Its variables are these, else the environment's and `.env`'s."""
-    command = [str(installed("docker-compose", ">=5,<6")), "--file", str(ROOT / "docker-compose.yml")]
+    command = [str(installed("docker-compose", "==5.5.1")), "--file", str(ROOT / "docker-compose.yml")]
     if variables is not None:
         command += ["--env-file", os.devnull]
     with TemporaryDirectory() as empty:

@@ -16,6 +16,7 @@ tests:
         values: 1 stale
       - series: stance_alert_active{instance="a",id="shift-1",kind="polarization_shift"}
         values: 1 stale
+      - {series: stance_store_up, values: 1x5}
     alert_rule_test:
       - eval_time: 3m
         alertname: CoordinatedCampaign
@@ -34,6 +35,20 @@ tests:
           - {labels: '{alertname="PolarizationShift"}', value: 1}
       - expr: ALERTS{audience="analysts"}
         eval_time: 5m
+        exp_samples: []
+
+  - name: an outage of the store ends no episode
+    interval: 1m
+    input_series:
+      - series: stance_alert_active{id="surge-1",kind="hostile_surge",leader="Cy"}
+        values: 1 stale
+      - {series: stance_store_up, values: 1 0x19 1x2}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="HostileSurge"})
+        eval_time: 20m
+        exp_samples: [{value: 1}]
+      - expr: ALERTS{alertname="HostileSurge"}
+        eval_time: 22m
         exp_samples: []
 
   - name: a healthy system raises nothing

@@ -10,10 +10,13 @@ groups:
         expr: sum by (topic) (max by (topic, partition) (stance_consumer_lag_records))
 
   # The detectors have already weighed the evidence, so these pass their alerts on at once.
+  # While the store cannot be read, what was firing stays so: an outage is not the end of an episode.
   - name: stance-findings
     rules:
       - alert: CoordinatedCampaign
-        expr: max by (id, kind) (stance_alert_active{kind="coordinated_campaign"})
+        expr: >-
+          max by (id, kind) (stance_alert_active{kind="coordinated_campaign"}
+          or ALERTS{alertname="CoordinatedCampaign"} and on () absent(stance_store_up == 1))
         labels: {severity: critical, audience: analysts}
         annotations:
           # The leader most attacked can change within an episode, so it is not among the labels.
@@ -23,14 +26,18 @@ groups:
           description: Accounts acted together beyond chance. Coordination alone shows no deceit.
           evidence: &evidence "/alerts/{{ $labels.id }}"
       - alert: HostileSurge
-        expr: max by (id, kind) (stance_alert_active{kind="hostile_surge"})
+        expr: >-
+          max by (id, kind) (stance_alert_active{kind="hostile_surge"}
+          or ALERTS{alertname="HostileSurge"} and on () absent(stance_store_up == 1))
         labels: {severity: warning, audience: analysts}
         annotations:
           summary: *who
           description: Far more against-quotes, and a higher share of them, than this leader's norm.
           evidence: *evidence
       - alert: PolarizationShift
-        expr: max by (id, kind) (stance_alert_active{kind="polarization_shift"})
+        expr: >-
+          max by (id, kind) (stance_alert_active{kind="polarization_shift"}
+          or ALERTS{alertname="PolarizationShift"} and on () absent(stance_store_up == 1))
         labels: {severity: warning, audience: analysts}
         annotations:
           summary: Polarization has shifted

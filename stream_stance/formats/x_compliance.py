@@ -48,6 +48,7 @@ class _Notice(_Subject):
 class _BatchResult(Struct):
     id: XId
     action: str
+    reason: str = ""
     created_at: str | None = None
     redacted_at: str | None = None
 
@@ -67,7 +68,8 @@ def decode(record: bytes) -> list[Event]:
         result = msgspec.json.decode(record, type=_BatchResult)
         given = result.redacted_at or result.created_at
         time = parse_time(given) if given else None
-        return [_delete(result.id, None, time)] if result.action == "delete" else []
+        deleted = result.action == "delete" and result.reason != "scrub_geo"
+        return [_delete(result.id, None, time)] if deleted else []
     kind, body = next(item for item in _unwrapped(fields).items() if item[0] in _KINDS)
     if kind in _WITHOUT_EFFECT:
         return []

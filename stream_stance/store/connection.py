@@ -88,13 +88,13 @@ def reaching(where: str) -> Iterator[None]:
     except redis.AuthenticationError:
         raise StanceError(f"{where} refused the user name or password.") from None
     except redis.OutOfMemoryError:
-        raise Unavailable(f"{where} is out of memory. Raise its maxmemory, or set a retention.") from None
-    except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
+        raise Unavailable(
+            f"{where} is out of memory. Raise its maxmemory; a retention can then shrink it."
+        ) from None
+    except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, redis.WatchError) as error:
         raise Unavailable(f"{where} cannot be reached: {error}") from None
     except redis.RedisError as error:
-        passing = str(error).startswith(("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS")) or "OOM " in str(
-            error
-        )
+        passing = error.status_code in ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS") or "OOM " in str(error)
         raise (Unavailable if passing else StanceError)(f"{where} answered: {error}") from None
 
 

@@ -156,7 +156,7 @@ def test_compose_reports_a_campaign_and_catches_up_from_a_backup(tmp_path):
             headers={"Authorization": f"Bearer {token}", "Host": "serve:8780"},
         )
         assert evidence.status_code == 200
-        assert len(ask(stack, "up == 1")) == 4
+        eventually(stack, lambda: len(ask(stack, "up == 1")) == 4)
         # Given stances have no error rates to correct for. The demo's own test covers that panel.
         queries = [query for query in QUERIES if "gap_corrected" not in query]
         until_empty(lambda: [query for query in queries if not ask(stack, query)], seconds=60)

@@ -165,15 +165,21 @@ def test_an_exception_in_the_classifier(rig):
 
 def test_a_stuck_model_holds_up_no_repost_and_fails_the_health_check(rig):
     with_a_stop(rig, "hold")
-    worker = rig.worker(*ROSTER, "--stall", "8s")
+    worker = rig.worker(*ROSTER, "--stall", "15s")
     until((rig.folder / "reached").exists)
     send(rig, [repost(f"later-{number}", "f1", "ada") for number in range(5_000)])
     until(lambda: not rig.lag(rig.topics.events))
     until(lambda: worker.get("/healthz")[0] == 503)
     assert "quotes role" in worker.get("/healthz")[1]
-    assert sum(worker.samples("stance_consumer_lag_records")) == rig.lag() > 0
+    until(lambda: sum(worker.samples("stance_consumer_lag_records")) == rig.lag() > 0)
     assert worker.samples("stance_worker_healthy") == [0]
     assert worker.wait(60) == 1
+
+
+def test_a_group_that_refuses_the_worker_is_reported(rig):
+    worker = rig.worker(*ROSTER, "--session-timeout", "1h")
+    assert worker.wait(60) == 1
+    assert "InvalidSessionTimeout" in worker.said
 
 
 def test_a_producer_that_sends_everything_twice(rig):

@@ -91,7 +91,7 @@ def test_a_live_stream_with_a_lagging_role_and_two_analysts(rig, events):
     write_roster(rig.folder / "demo.csv")
     with write_events(rig.folder / "stream", events).open("rb") as stream:
         rig.run("ingest", "-", "--leaders", "demo.csv", stdin=stream)
-    first = rig.worker(roles="events analysis")
+    first = rig.worker("--stall", "1h", roles="events analysis")
     rig.settle(rig.topics.events)
     until(lambda: read_progress(rig.store).revision)  # it has looked, and refreshed the display
     assert read_progress(rig.store).until is None

@@ -23,7 +23,10 @@ SECRETS = {
 def build(folder):
     """The resources, by kind and name."""
     result = subprocess.run(
-        [installed("kustomize", ">=5,<6"), "build", K8S / folder], capture_output=True, text=True, check=False
+        [installed("kustomize", "==5.8.1"), "build", K8S / folder],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert (result.returncode, result.stderr) == (0, "")
     return {(one["kind"], one["metadata"]["name"]): one for one in yaml.safe_load_all(result.stdout)}

@@ -11,6 +11,7 @@ import subprocess
 import time
 from collections import Counter, defaultdict
 from contextlib import contextmanager
+from functools import partial
 from urllib.request import urlopen
 
 import pytest
@@ -67,7 +68,9 @@ def server_is_gone(tmp_path):
 @contextmanager
 def started(tmp_path, *arguments):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*COMMAND, *map(str, arguments)], cwd=tmp_path, text=True, **pipes) as process:
+    hang_up = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # even if the tests run under nohup
+    command = [*COMMAND, *map(str, arguments)]
+    with subprocess.Popen(command, cwd=tmp_path, text=True, preexec_fn=hang_up, **pipes) as process:
         try:
             yield process
         finally:
@@ -131,7 +134,7 @@ def test_a_new_leader_picks_up_its_events_from_a_file_already_read(tmp_path, cli
 
 
 def test_after_kill_9_the_same_command_ends_as_a_clean_run(tmp_path, cli, roster):
-    events = list(debate(120_000))
+    events = list(debate(250_000))
     arguments = "monitor", write_events(tmp_path / "events.jsonl", events), "--leaders", roster, "--once"
     with open_store(StoreSettings(state=tmp_path / ".stream-stance"), create=True) as store:
         for mark in (1, 40_000):

@@ -20,6 +20,7 @@ PER_PAGE = 100
 
 _SECONDS_APART = 0.125  # 2,400 calls in five minutes, under the 3,000 allowed
 _LONGEST_PAUSE = 300.0
+_PASSING = httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS
 
 
 class Refused(StanceError):
@@ -104,7 +105,7 @@ class Api:
                     page = dict(reply.json())
                     self._failures = 0
                     return page
-                if reply.status_code < 500 and reply.status_code != httpx.codes.TOO_MANY_REQUESTS:
+                if reply.status_code < 500 and reply.status_code not in _PASSING:
                     raise Refused(
                         f"{self._address} refused {method}: {reply.status_code} {reply.text[:200]!r}"
                     )

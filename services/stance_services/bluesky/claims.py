@@ -13,7 +13,7 @@ from stream_stance.times import HOUR
 log = logging.getLogger(__name__)
 
 _LOOKUPS_A_BATCH = 4
-_POST_URI = re.compile(r"at://[^/]+/[^/]+/[A-Za-z0-9._:~-]{1,512}")
+_POST_URI = re.compile(r"at://[^/]+/[^/]+/(?!\.\.?$)[A-Za-z0-9._:~-]{1,512}")
 
 
 class ClaimFetcher:

@@ -8,7 +8,9 @@ import socket
 import subprocess
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from random import Random
 from typing import Self
 
 from filelock import FileLock
@@ -31,11 +33,15 @@ _JAVA_OPTIONS = (
 )
 _READY = b"Kafka Server started"
 _START_SECONDS = 180
+_PORTS = iter(Random().sample(range(20_000, 32_000), 12_000))
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """Never the same twice, and below the range from which the system hands ports to other programs."""
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise StanceError("No port is free.")
 
 
 class Broker:

@@ -5,7 +5,7 @@ import re
 import ssl
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,6 +20,7 @@ T = TypeVar("T")
 MAX_MESSAGE_BYTES = 4 << 20
 
 _ADDRESS = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
+_HANG_UP = re.compile("socket disconnected|reset by peer|Broken pipe|EOF")
 _TIMEOUT_MS = 15_000
 _DELIVERY_MS = 120_000
 _BACKOFF_MS = 2_000
@@ -110,15 +111,19 @@ class Kafka:
                 count, policy = shapes[name]
                 configs = {"cleanup.policy": policy, "max.message.bytes": str(MAX_MESSAGE_BYTES)}
                 if policy == "compact":  # the segment being written is never compacted, and is read in full
-                    configs["segment.bytes"] = str(2 * MAX_MESSAGE_BYTES)
-                shape = {"num_partitions": count, "replication_factor": self.settings.replicas or -1}
-                try:
-                    self.admin.create_topics({name: shape | {"configs": configs}})
-                except errors.TopicAlreadyExistsError:
-                    continue
-                except errors.InvalidReplicationFactorError:
-                    raise StanceError("Kafka has too few brokers for the copies. Lower --replicas.") from None
+                    with suppress(errors.PolicyViolationError):  # Confluent Cloud allows none so small
+                        self._create(name, count, configs | {"segment.bytes": str(2 * MAX_MESSAGE_BYTES)})
+                        continue
+                self._create(name, count, configs)
             self.admin.wait_for_topics(list(shapes))
+
+    def _create(self, name: str, partitions: int, configs: dict[str, str]) -> None:
+        shape = {"num_partitions": partitions, "replication_factor": self.settings.replicas or -1}
+        try:
+            with suppress(errors.TopicAlreadyExistsError):
+                self.admin.create_topics({name: shape | {"configs": configs}})
+        except errors.InvalidReplicationFactorError:
+            raise StanceError("Kafka has too few brokers for the copies. Lower --replicas.") from None
 
     def survey(self, topics: Collection[str]) -> dict[Partition, Extent]:
         """Every partition of these topics, up to the end of what is committed."""
@@ -198,7 +203,7 @@ class Kafka:
             if isinstance(error, errors.BrokerResponseError) and not isinstance(error, errors.RetriableError):
                 raise StanceError(f"{where} answered: {error}") from None
             # A broker hangs up right after a refusal, and kafka-python may notice only the hang-up.
-            if self.settings.kafka_sasl and "socket disconnected" in str(cause):
+            if self.settings.kafka_sasl and _HANG_UP.search(str(cause)):
                 raise Unavailable(
                     f"{where} hung up. It may have refused the user name, password or SASL mechanism; "
                     "check those, and the TLS settings."
@@ -226,7 +231,7 @@ def _patiently(ask: Callable[[], T]) -> T:
     while True:
         try:
             return ask()
-        except errors.RetriableError:
+        except (errors.RetriableError, errors.UnknownBrokerIdError):  # the latter: no leader yet
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.1)
@@ -240,8 +245,9 @@ class _LastFailure(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
             error = record.args[1]  # the last attempt is often cut short, and says nothing
-            if not isinstance(error, errors.RequestTimedOutError | errors.KafkaTimeoutError):
-                self.error = self.error if isinstance(self.error, _REFUSALS) else error
+            late = isinstance(error, errors.RequestTimedOutError | errors.KafkaTimeoutError)
+            if not (late or isinstance(self.error, _REFUSALS) or (self.error and "timed out" in str(error))):
+                self.error = error
 
 
 _LAST_FAILURE = _LastFailure()

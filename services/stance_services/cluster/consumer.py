@@ -44,6 +44,19 @@ class _Thread(driver.AIOKafkaConsumerThread):
         self._out: dict[Partition, Run] = {}
         self._waiter: Any = None
 
+    async def on_start(self) -> None:
+        await super().on_start()
+        self.add_future(self._watch_group())
+
+    async def _watch_group(self) -> None:
+        """When the group refuses us for good, aiokafka waits to be asked about it, and Faust never asks."""
+        try:
+            while not self.should_stop:
+                self._ensure_consumer()._coordinator.check_errors()
+                await asyncio.sleep(1)
+        except KafkaError as error:
+            await self.app.crash(error)
+
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"

@@ -193,8 +193,8 @@ class Worker:
         }
         self._app.runs.rewind(suspect & self._suspect)
         self._places, self._suspect = places, suspect - self._suspect
-        if moved:
-            self._app.runs.report({one: place.offset for one, place in places.items() if place})
+        if offsets := {one: place.offset for one, place in places.items() if place}:
+            self._app.runs.report(offsets)  # moved or not, since a rebalance may have lost the last report
 
     @contextmanager
     def _waiting_out(self) -> Iterator[None]:

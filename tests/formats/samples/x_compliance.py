@@ -22,6 +22,7 @@ RECORDS = [
     {"data": {"withheld": {"tweet": {"id": "15"}, "withheld_in_countries": ["XY"], "event_at": ISO}}},
     {"id": "12", "action": "delete", "created_at": ISO, "reason": "protected"},
     {"id": "13", "action": "scrub_geo", "created_at": ISO},
+    {"id": "16", "action": "delete", "created_at": ISO, "reason": "scrub_geo"},
     {"user_protect": {"id": 3, "timestamp_ms": _MILLISECONDS}},
     *({"data": {kind: {"user": {"id": "3"}, "event_at": ISO}}} for kind in _STATUSES),
 ]

@@ -54,7 +54,8 @@ def serve():
 
 
 def client_of(address):
-    return httpx.Client(base_url=address, trust_env=False, timeout=120)
+    limits = httpx.Limits(keepalive_expiry=1)  # before the server closes an idle connection
+    return httpx.Client(base_url=address, trust_env=False, timeout=120, limits=limits)
 
 
 def restore(store, saved):

@@ -81,6 +81,7 @@ def test_an_analyst_signs_in_judges_and_mutes(page, week, serve):
     page.goto(f"{serve(week, token=token).base_url}/alerts/{alert.id}")
     page.get_by_label("The token").fill(token)
     page.keyboard.press("Enter")
+    page.wait_for_url(lambda url: "/login" not in url)  # and so for its script
     page.get_by_label("False alarm").check()
     page.get_by_label("Note").fill(MARKUP)
     page.get_by_role("button", name="Save verdict").click()
