@@ -10,7 +10,7 @@ import sys
 import typer
 
 from stance_services.cli import commands
-from stance_services.cli.registry import app
+from stance_services.cli.registry import Panel, app
 from stream_stance.errors import StanceError
 
 _OFFLINE_EXTRA = {"onnx", "optimum", "safetensors", "sentencepiece", "sklearn", "torch", "transformers"}
@@ -20,6 +20,7 @@ def application() -> typer.Typer:
     """The command line with all its subcommands."""
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}")
+    app.registered_commands.sort(key=lambda one: list(Panel).index(Panel(str(one.rich_help_panel))))
     return app
 
 

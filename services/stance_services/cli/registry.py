@@ -6,6 +6,7 @@ import inspect
 import os
 from collections.abc import Callable
 from enum import EnumMeta, StrEnum
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -28,6 +29,21 @@ Identify = Annotated[bool, typer.Option("--identify", help="Show followers' real
 _Config = Annotated[
     Path | None, typer.Option(envvar="STANCE_CONFIG", help="A TOML file of settings.", show_envvar=False)
 ]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"stream-stance {metadata.version('stream-stance')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 class Panel(StrEnum):
