@@ -35,7 +35,7 @@ bench: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(PYTHON) -m venv .venv/twarc && .venv/twarc/bin/pip install --quiet twarc==2.14.0 'setuptools<81'
 	$(BIN)/python -m benchmarks.convert --twarc2 .venv/twarc/bin/twarc2
-	for name in reposts bluesky classify communities detection commands pages cluster scale cluster_soak; do \
+	for name in reposts bluesky classify communities detection commands model_commands pages cluster scale cluster_soak; do \
 		echo "== $$name" && $(BIN)/python -m benchmarks.$$name || exit; \
 	done
 

@@ -1,7 +1,7 @@
 """Each everyday command and the Python API, start-up included, on a small and a large simulated archive.
 
 The baseline is the least that a script could do with the same file: start Python and parse each line.
-Training, the cluster and the pages have benchmarks of their own.
+Models, the cluster and the pages have benchmarks of their own.
 """
 
 import argparse
@@ -46,6 +46,17 @@ def seconds(command: list[str], folder: Path) -> float:
     return time.perf_counter() - began
 
 
+def compare(runs: dict[str, list[str]], folders: dict[int, Path]) -> None:
+    """Print a row for each command, and a column for each size, which replaces `{size}` in its arguments."""
+    print(" " * 50, *(f"{size:>10,}" for size in folders))
+    for label, command in runs.items():
+        times = (
+            seconds([word.replace("{size}", str(size)) for word in command], folder)
+            for size, folder in folders.items()
+        )
+        print(f"{label:50}", *(f"{time:8.2f} s" for time in times), flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, nargs="+", default=[5_000, 500_000])
@@ -54,13 +65,7 @@ def main() -> None:
         for size, folder in folders.items():
             folder.mkdir()
             write_archive(folder, size / PAPER_REPOSTS, days=30, seed=size)
-        print(" " * 50, *(f"{size:>10,}" for size in folders))
-        for label, command in RUNS.items():
-            print(
-                f"{label:50}",
-                *(f"{seconds(command, folder):8.2f} s" for folder in folders.values()),
-                flush=True,
-            )
+        compare(RUNS, folders)
 
 
 if __name__ == "__main__":

@@ -19,9 +19,14 @@ from urllib.parse import quote
 import httpx
 
 from benchmarks.archives import write_archive
+from stance_services.demo.cast import demo_leaders
+from stance_services.demo.source import DemoSource
+from stance_services.monitor import Monitor
+from stance_services.sources import Sources
 from stance_services.web.server import serving
 from stream_stance.analysis import Analysis
 from stream_stance.archive import Archive
+from stream_stance.classifier import Classifier
 from stream_stance.pipeline import Pipeline
 from stream_stance.roster import read_roster
 from stream_stance.settings.analysis import AnalysisSettings
@@ -42,6 +47,14 @@ def simulated(scale: float) -> Iterator[Store]:
         for _ in pipeline.process_archive(Archive([folder / "events.jsonl"])):
             pass
         Analysis(store, AnalysisSettings()).finish()
+        yield store
+
+
+@contextmanager
+def demo() -> Iterator[Store]:
+    with scratch_store() as store:
+        sources = Sources(live=DemoSource(once=True), leaders=demo_leaders())
+        Monitor(store, sources, Classifier(), AnalysisSettings()).run_once()
         yield store
 
 
@@ -67,6 +80,34 @@ def milliseconds(
     return 1_000 * median(times)
 
 
+@contextmanager
+def client_of(store: Store) -> Iterator[httpx.Client]:
+    with (
+        serving(store, WebSettings(port=0)) as address,
+        httpx.Client(base_url=address, trust_env=False, timeout=600) as client,
+    ):
+        yield client
+
+
+def time_routes(store: Store, word: str = "the") -> None:
+    counts = read_counts(store)
+    print(f"{counts.reposts:,} reposts, {sum(counts.quotes.values()):,} quotes")
+    with client_of(store) as client:
+        trivial = milliseconds(partial(client.get, "/healthz"), 101)
+        print(f"/healthz takes {trivial:.2f} ms")
+        print(f"{'ms':48}{'first':>9}{'warm':>9}{'ratio':>7}{'changed':>9}{'ratio':>7}")
+        empty_write = partial(store.redis.hincrby, META, "version")
+        for route in routes(store, word):
+            ask = partial(client.get, route)
+            first, warm = milliseconds(ask, 1), milliseconds(ask, 15)
+            repeats = (warm, milliseconds(ask, 9, empty_write))
+            print(f"{route:48}{first:9.0f}", *(f"{one:9.1f}{one / trivial:7.1f}" for one in repeats), sep="")
+        print(f"{'/report':48}{milliseconds(partial(client.get, '/report'), 1):9.0f}")
+        with demo() as small, client_of(small) as other:
+            here, there = (milliseconds(partial(one.get, "/metrics"), 201) for one in (client, other))
+        print(f"/metrics takes {here:.2f} ms, and {there:.2f} ms on the demo: {here / there:.2f}x")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -75,25 +116,9 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=0.01, help="of the paper's size, without a state")
     parser.add_argument("--word", default="the")
     options = parser.parse_args()
-    with (
-        open_store(StoreSettings(state=options.state))
-        if options.state
-        else simulated(options.scale) as store,
-        serving(store, WebSettings(port=0)) as address,
-        httpx.Client(base_url=address, trust_env=False, timeout=600) as client,
-    ):
-        counts = read_counts(store)
-        print(f"{counts.reposts:,} reposts, {sum(counts.quotes.values()):,} quotes")
-        trivial = milliseconds(partial(client.get, "/healthz"), 101)
-        print(f"/healthz takes {trivial:.2f} ms")
-        print(f"{'ms':48}{'first':>9}{'warm':>9}{'ratio':>7}{'changed':>9}{'ratio':>7}")
-        empty_write = partial(store.redis.hincrby, META, "version")
-        for route in routes(store, options.word):
-            ask = partial(client.get, route)
-            first, warm = milliseconds(ask, 1), milliseconds(ask, 15)
-            repeats = (warm, milliseconds(ask, 5, empty_write))
-            print(f"{route:48}{first:9.0f}", *(f"{one:9.1f}{one / trivial:7.1f}" for one in repeats), sep="")
-        print(f"{'/report':48}{milliseconds(partial(client.get, '/report'), 1):9.0f}")
+    stored = StoreSettings(state=options.state)
+    with open_store(stored) if options.state else simulated(options.scale) as store:
+        time_routes(store, options.word)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.archives import write_archive
+from benchmarks.pages import time_routes
 from stream_stance.settings.store import StoreSettings
 from stream_stance.store import Store, keys, open_store
 from stream_stance.store.log import hours_between
@@ -67,12 +68,13 @@ def use(folder: Path) -> None:
         print(f"{label:44}{seconds:7.1f} s{peak:7.0f} MB", flush=True)
 
     report("restart: show status, loading the state", "show", "status")
-    with open_store(StoreSettings(state=folder / ".stream-stance")):
+    with open_store(StoreSettings(state=folder / ".stream-stance")) as store:
         for what in ("status", "communities", "polarization", "alerts", "weights"):
             report(f"show {what}", "show", what)
         report("show weights --json", "show", "weights", "--json")
         report("report", "report", "--out", "report.html")
         report("forget", "forget", 700_000_000_000)
+        time_routes(store)
 
 
 def main() -> None:
