@@ -20,10 +20,6 @@ QUICK = "--base bundled --epochs 1 --frozen-layers 8"
 ARCHIVE = "../events.jsonl --leaders ../roster.csv --loyalty 0.6 --max-pairs {size}"
 RUNS = {
     "baseline: load the model": [sys.executable, "-c", LOAD],
-        sys.executable,
-        "-c",
-        "import stream_stance.classifier as c; c.Classifier()",
-    ],
     "baseline: import torch and BERT": [sys.executable, "-c", "from transformers import BertModel"],
     **{
         line.split()[0]: [COMMAND, *line.split()]
