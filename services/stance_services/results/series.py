@@ -21,7 +21,7 @@ from stream_stance.times import DAY, HOUR
 
 SEARCH_LIMIT = 100_000  # quotes that the word filter reads
 
-_MOST_POINTS = {DAY: 200} | dict.fromkeys(WIDTHS[5:], 320)
+_MOST_POINTS = {DAY: 200} | dict.fromkeys(WIDTHS[5:], 160)
 _USUAL_POINTS = 60
 _FEWEST_POINTS = 12
 _NOISY = 0.2  # a gap's standard error
