@@ -30,7 +30,7 @@ test-cluster: install
 test-browser: install
 	$(BIN)/pytest -m browser
 
-# Everything in docs/benchmarks.md: about an hour. Needs STANCE_DATA, Java and Maven.
+# Everything in docs/benchmarks.md: about 75 minutes. Needs STANCE_DATA, Java and Maven.
 bench: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(PYTHON) -m venv .venv/twarc && .venv/twarc/bin/pip install --quiet twarc==2.14.0 'setuptools<81'

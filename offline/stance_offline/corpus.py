@@ -11,7 +11,6 @@ from random import Random
 
 import msgspec
 
-from stance_offline.training.camps import Camps
 from stream_stance.events import Event, Quote, Stance
 from stream_stance.formats.pairs import Pair
 from stream_stance.formats.table import read_table
@@ -26,6 +25,7 @@ _LANGUAGES = {
     "Portuguese": "pt",
 }
 _REACTION_USES = 3
+_CAMP_ANSWERS = 2  # from each camp, to each post
 
 _Section = tuple[str, list[tuple[str, str]]]  # a heading, and the marked lines under it
 
@@ -51,10 +51,15 @@ def read_written(path: Path) -> Iterator[Pair]:
                     )
 
 
-def read_camps(path: Path) -> Iterator[Camps]:
-    """Each subject's posts."""
+def read_camps(path: Path, random: Random) -> Iterator[Pair]:
+    """Each post as a claim, answered in favor by posts of its camp and against by the other camp's."""
     for _, posts in _sections(path):
-        yield Camps(*([text for mark, text in posts if mark == side] for side in "+-"))
+        for camp, claim in posts:
+            for side in "+-":
+                answers = [text for mark, text in posts if mark == side and text != claim]
+                label = Stance.FAVOR if side == camp else Stance.AGAINST
+                for text in random.sample(answers, _CAMP_ANSWERS):
+                    yield Pair(claim, text, label, {"source": path.stem})
 
 
 def read_reactions(path: Path, written: Sequence[Pair], random: Random) -> Iterator[Pair]:

@@ -15,16 +15,11 @@ from stream_stance.classifier.runtime import Runtime
 from stream_stance.classifier.tokens import ClaimFirstTokens, Ids
 
 _CLAIMS_A_THREAD = 16  # in hand at one time, whatever the cache may keep
-_ENTRY_BYTES = 3_000  # of the key and the objects around the arrays
 
 
 class _Encoded(NamedTuple):
     states: NDArray[np.float32]  # [keys and values of each top layer, tokens, width]
     summary: NDArray[np.float32]  # [1, width]
-
-    @property
-    def nbytes(self) -> int:
-        return self.states.nbytes + self.summary.nbytes + _ENTRY_BYTES
 
 
 class ClaimFirstReader:
@@ -62,12 +57,12 @@ class ClaimFirstReader:
         missing = [claim for claim in claims if claim not in self._cache]
         for claim, new in zip(missing, self._runtime.in_batches(self._encode, missing, len), strict=True):
             self._cache[claim] = new
-            self._room -= new.nbytes
+            self._room -= new.states.nbytes
         for claim in claims:
             self._cache.move_to_end(claim)
         encoded = {claim: self._cache[claim] for claim in claims}
         while self._room < 0:
-            self._room += self._cache.popitem(last=False)[1].nbytes
+            self._room += self._cache.popitem(last=False)[1].states.nbytes
         return encoded
 
     def _encode(self, claims: list[tuple[int, ...]]) -> list[_Encoded]:
@@ -75,9 +70,8 @@ class ClaimFirstReader:
         feed = layout._asdict() | dict.fromkeys(self._past_names, self._nothing)
         _, *states, summaries = self._runtime.run(feed)
         ends = np.cumsum([len(claim) for claim in claims])
-        stacked = np.array(states, np.float32).reshape(len(states), ends[-1], summaries.shape[1])
         return [
-            _Encoded(stacked[:, end - len(claim) : end].copy(), summaries[[n]])
+            _Encoded(np.stack([state[end - len(claim) : end] for state in states]), summaries[[n]])
             for n, (claim, end) in enumerate(zip(claims, ends, strict=True))
         ]
 

@@ -90,7 +90,7 @@ def test_an_answer_depends_on_neither_batch_nor_cache_nor_threads(classifier):
 
 
 def test_a_claim_is_read_once_while_the_cache_has_room_for_it(tokens_run):
-    classifier = Classifier(threads=1, cache_bytes=2**15)
+    classifier = Classifier(threads=1, cache_bytes=2**19)
 
     def cost(claim):
         tokens_run.clear()

@@ -1,6 +1,7 @@
 from collections import Counter
+from random import Random
 
-from stance_offline.bundled import CORPUS, all_camps, calibration_pairs, training_pairs
+from stance_offline.bundled import CORPUS, calibration_pairs, stages
 from stance_offline.corpus import read_camps, read_written
 
 
@@ -15,9 +16,12 @@ def test_a_response_that_states_a_position_counts_under_both_claims(tmp_path):
     ]
 
 
-def test_posts_are_sorted_by_subject_and_camp(tmp_path):
-    (tmp_path / "camps.txt").write_text("# pets\n+ cats\n- dogs\n+ purr\n\n# drinks\n- tea\n+ coffee\n")
-    assert list(read_camps(tmp_path / "camps.txt")) == [(["cats", "purr"], ["dogs"]), (["coffee"], ["tea"])]
+def test_posts_favor_their_own_camp(tmp_path):
+    (tmp_path / "camps.txt").write_text("# pets\n+ cat 1\n+ cat 2\n+ cat 3\n- dog 1\n- dog 2\n- dog 3\n")
+    pairs = list(read_camps(tmp_path / "camps.txt", Random(0)))
+    assert len(pairs) == 24
+    assert all(pair.claim != pair.text for pair in pairs)
+    assert all((pair.label == "favor") == (pair.claim[:3] == pair.text[:3]) for pair in pairs)
 
 
 def test_the_corpus_is_large_and_balanced():
@@ -27,8 +31,6 @@ def test_the_corpus_is_large_and_balanced():
 
 
 def test_no_test_pair_is_trained_on(shared_data):
-    trained = {(pair.claim, pair.text) for seed in range(3) for pair in training_pairs(shared_data, seed)}
+    trained = {(pair.claim, pair.text) for stage in stages(shared_data) for pair in stage}
     tested = [*read_written(CORPUS / "contrast.txt"), *calibration_pairs(shared_data)]
     assert not trained & {(pair.claim, pair.text) for pair in tested}
-    posts = {post for subject in all_camps() for camp in subject for post in camp}
-    assert not posts & {text for pair in tested for text in (pair.claim, pair.text)}

@@ -44,6 +44,5 @@ def restore(folder: Path) -> ClaimFirstLearner:
             return torch.tensor(scaled)
         return torch.tensor(scaled.T * arrays.get(name + SMOOTHING, np.float32(1)))
 
-    used = [name for name in network.state_dict() if name != "side.weight" or network.config.context_layers]
-    network.load_state_dict({name: weight(name) for name in used}, strict=False)
+    network.load_state_dict({name: weight(name) for name in network.state_dict()})
     return ClaimFirstLearner(network, Tokenizer.from_file(str(folder / TOKENIZER)), reading)

@@ -171,8 +171,7 @@ def _shrink(learner: ClaimFirstLearner, recipe: Recipe, texts: Sequence[str]) ->
     network, tokenizer, reading = learner.model, learner.tokenizer, learner.reading
     network.bert.encoder.layer = network.bert.encoder.layer[: recipe.layers]
     network.config.num_hidden_layers = depth = len(network.bert.encoder.layer)
-    if (context := recipe.context_layers) is None:
-        context = getattr(network.config, "context_layers", math.ceil(depth / 3))
+    context = recipe.context_layers or getattr(network.config, "context_layers", math.ceil(depth / 3))
     network.config.context_layers = min(context, depth)
     if recipe.vocabulary:
         tokenizer, kept = trim(tokenizer, texts, recipe.vocabulary)

@@ -16,14 +16,13 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from stance_offline.training import batches
 from stance_offline.training.network import ClaimFirstNetwork
 from stream_stance.classifier.calibration import LABELS, NEVER, Logits
-from stream_stance.classifier.layout import Layout, Segment, lay_out
+from stream_stance.classifier.layout import Segment, lay_out
 from stream_stance.classifier.manifest import TOKENIZER, ClaimFirst, WholePair
-from stream_stance.classifier.tokens import ClaimFirstTokens, Ids, WholePairTokens
+from stream_stance.classifier.tokens import ClaimFirstTokens, WholePairTokens
 from stream_stance.formats.pairs import Pair
 from stream_stance.text import clean
 
 _ROW_TOKENS = 144
-_SHORT_ROW_TOKENS = 64
 _PREDICTION_BATCH = 32
 
 
@@ -75,21 +74,9 @@ class ClaimFirstLearner(Learner):
             place = len(segments)
             segments.append(Segment(self._tokens.claim(claim)))
             segments += [Segment(self._tokens.text(cleaned[n][1]), place) for n in numbers]
-        if self.model.config.context_layers:
-            layout = lay_out(segments, row_tokens=_ROW_TOKENS)
-        else:
-            pairs = [(one.claim, place) for place, one in enumerate(segments) if one.claim is not None]
-            layout = _each_alone([one.ids for one in segments], pairs)
-        return self._run(layout)[0][np.argsort([n for numbers in quotes.values() for n in numbers])]
-
-    def compare(self, cleaned: Sequence[str], pairs: Sequence[tuple[int, int]]) -> tuple[Tensor, Tensor]:
-        """Read each text alone. Returns the logits of these pairs of their numbers, and their leanings."""
-        logits, *_, summaries = self._run(_each_alone([self._tokens.claim(text) for text in cleaned], pairs))
-        return logits, self.model.lean(summaries)
-
-    def _run(self, layout: Layout) -> Sequence[Tensor]:
-        outputs: Sequence[Tensor] = self.model(*(torch.from_numpy(a).to(self.model.device) for a in layout))
-        return outputs
+        layout = lay_out(segments, row_tokens=_ROW_TOKENS)
+        logits: Tensor = self.model(*(torch.from_numpy(array).to(self.model.device) for array in layout))[0]
+        return logits[np.argsort([n for numbers in quotes.values() for n in numbers])]
 
     def save(self, folder: Path) -> None:
         self.model.config.stance_reading = msgspec.to_builtins(self.reading)
@@ -123,9 +110,3 @@ class WholePairLearner(Learner):
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
         self._wrapper.save_pretrained(folder)
-
-
-def _each_alone(texts: Sequence[Ids], pairs: Sequence[tuple[int, int]]) -> Layout:
-    """With no text beside its claim the rows can be short, which saves a fifth of the time."""
-    layout = lay_out([Segment(ids) for ids in texts], row_tokens=_SHORT_ROW_TOKENS)
-    return layout._replace(pairs=np.array(pairs).T)

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -16,8 +15,7 @@ import torch
 from torch import Tensor
 from transformers import get_linear_schedule_with_warmup
 
-from stance_offline.training.camps import Camps, camp_loss, deal
-from stance_offline.training.learners import ClaimFirstLearner, Learner
+from stance_offline.training.learners import Learner
 from stance_offline.training.noise import roughen
 from stance_offline.training.recipe import Recipe
 from stream_stance.errors import StanceError
@@ -49,7 +47,6 @@ def fine_tune(
     learner: Learner,
     cleaned: Sequence[Pair],
     targets: Tensor,
-    camps: Sequence[Camps],
     recipe: Recipe,
     state_file: Path,
     on_step: Callable[[int, float], None],
@@ -57,7 +54,6 @@ def fine_tune(
 ) -> None:
     """Minimise cross-entropy against `targets`, one weighted distribution over `LABELS` for each pair.
 
-    With `camps`, which are cleaned too, each step also learns from some groups of their posts.
     The state is saved to `state_file` every two minutes and after each epoch, and taken up from there.
     Each step seeds its own randomness, so a resumed run ends with the weights of an uninterrupted one.
     `on_step` gets the steps done and the loss. `on_epoch` may be called again for an epoch after a kill.
@@ -76,22 +72,16 @@ def fine_tune(
         schedule.load_state_dict(state["schedule"])
         done = state["done"]
 
-    groups = islice(deal(camps, Random(f"{recipe.seed} camps")), done * recipe.camp_groups, None)
     saved_at = time.monotonic()
     for epoch in range(done // per_epoch, recipe.epochs):
         batches = learner.batches(cleaned, recipe.batch_size, Random(f"{recipe.seed} epoch {epoch}"))
         for batch in batches[done % per_epoch :]:
             random = Random(f"{recipe.seed} step {done}")
             torch.manual_seed(random.getrandbits(63))
-            model.train(recipe.dropout)
-            noisy = _noise(recipe.noise, random)
+            model.train()
             with mixed_precision():
-                logits = learner.logits([(noisy(cleaned[n].claim), noisy(cleaned[n].text)) for n in batch])
-                loss = -(targets[batch].to(logits.device) * logits.float().log_softmax(1)).sum(1).mean()
-                if dealt := list(islice(groups, recipe.camp_groups)):
-                    assert isinstance(learner, ClaimFirstLearner)
-                    rough = [Camps(*([*map(noisy, camp)] for camp in group)) for group in dealt]
-                    loss = loss + camp_loss(learner, rough, recipe.smoothing)
+                logits = learner.logits(_with_noise([cleaned[n] for n in batch], recipe.noise, random))
+            loss = -(targets[batch].to(logits.device) * logits.float().log_softmax(1)).sum(1).mean()
             if not loss.isfinite():
                 raise StanceError("Training diverged. Start again with a lower --learning-rate.")
             loss.backward()
@@ -115,12 +105,12 @@ def save_atomically(state: dict[str, Any], path: Path) -> None:
     partial.replace(path)
 
 
-def _noise(share: float, random: Random) -> Callable[[str], str]:
+def _with_noise(batch: Sequence[Pair], share: float, random: Random) -> list[tuple[str, str]]:
     @cache  # a claim must stay the same under all its quotes, or it would be read once for each
     def noisy(text: str) -> str:
         return roughen(text, random) if random.random() < share else text
 
-    return noisy
+    return [(noisy(pair.claim), noisy(pair.text)) for pair in batch]
 
 
 def _parameter_groups(learner: Learner, recipe: Recipe) -> list[dict[str, Any]]:

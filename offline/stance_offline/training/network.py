@@ -10,7 +10,6 @@ from transformers import BertConfig, BertModel, BertPreTrainedModel
 from stream_stance.classifier.calibration import LABELS
 
 _GATE_LIMIT = 20.0  # keeps the exponential finite
-_LEANINGS = 64
 
 
 class ClaimFirstNetwork(BertPreTrainedModel):
@@ -19,8 +18,8 @@ class ClaimFirstNetwork(BertPreTrainedModel):
     The lower layers read each text alone, as the base model was trained to (DeFormer, Cao and others,
     2020). In the top `config.context_layers` a quote also attends to its claim. Each text is then pooled
     into a summary, with learnt weights so that one telling word is not averaged away, and the head compares
-    the two. Each summary also gives a short vector, its leaning, and the product of the two leanings counts
-    toward favor: so the same words can be in favor under one claim and against under another.
+    the two: with products of their features it can learn that the same words are in favor under one claim
+    and against under another.
 
     Tokens come as one flat list, so the dense layers, which are nearly all of the work, see no padding.
     Only attention is laid out in padded rows.
@@ -34,7 +33,6 @@ class ClaimFirstNetwork(BertPreTrainedModel):
         self.gate = nn.Linear(width, width)
         self.compare = nn.Linear(width, width)
         self.mix = nn.Linear(4 * width, width)
-        self.lean = nn.Linear(width, _LEANINGS)
         self.decide = nn.Linear(width, len(LABELS))
         self.dropout = nn.Dropout(config.hidden_dropout_prob)
         self.post_init()  # type: ignore[no-untyped-call]
@@ -44,7 +42,6 @@ class ClaimFirstNetwork(BertPreTrainedModel):
         nn.init.normal_(self.side.weight, std=0.035)
         nn.init.zeros_(self.gate.weight)
         nn.init.eye_(self.compare.weight)
-        nn.init.normal_(self.decide.weight, std=0.002)  # XLM-R has channels so large that more would swamp it
 
     def forward(
         self,
@@ -110,7 +107,5 @@ class ClaimFirstNetwork(BertPreTrainedModel):
     def _head(self, claim: Tensor, text: Tensor) -> Tensor:
         left, right = self.compare(claim), self.compare(text)
         features = torch.cat([claim, text, left * right, (left - right).abs()], dim=1)
-        wording = self.decide(functional.gelu(self.mix(self.dropout(features))))
-        agreement = (self.lean(claim).float() * self.lean(text).float()).sum(1, keepdim=True) / _LEANINGS**0.5
-        logits: Tensor = wording + agreement * agreement.new_tensor([0.5, -0.5, 0])
+        logits: Tensor = self.decide(functional.gelu(self.mix(self.dropout(features))))
         return logits

@@ -31,8 +31,6 @@ class Recipe(Struct, frozen=True, kw_only=True):
     context_layers: int | None = None  # the top layers, in which a quote sees its claim; else a third
     vocabulary: int | None = None  # keep only so many pieces
     balance: bool = True  # weigh favor and against equally in the loss
-    dropout: bool = True  # False saves an eighth of the time
-    camp_groups: int = 2  # in each step, if there are posts by camp
     smoothing: float = 0.05
     noise: float = 0.3  # share of texts roughened in each epoch
     seed: int = 0

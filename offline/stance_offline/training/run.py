@@ -16,7 +16,6 @@ from msgspec import Struct
 
 from stance_offline.evaluation import Scores, score
 from stance_offline.training import loop
-from stance_offline.training.camps import Camps
 from stance_offline.training.checkpoints import load_base, load_checkpoint
 from stance_offline.training.folds import held_out_folds
 from stance_offline.training.learners import Learner
@@ -81,19 +80,17 @@ def train(
     out: Path,
     *,
     teacher: Path | None = None,
-    camps: Sequence[Camps] = (),
     on_step: Callable[[Step], None] = lambda step: None,
 ) -> Training:
     """Fine-tune, and write to `out` a checkpoint, the best fold's held-out pairs and the scores.
 
     Calling again with the same arguments resumes after a kill, or returns the finished result. A `teacher`
-    is a model folder or a checkpoint to distil; with one, pairs need no labels. A model with the claim cache
-    can learn from `camps` besides. Pairs without words are dropped. What is wrong with the input
-    raises StanceError before any training.
+    is a model folder or a checkpoint to distil; with one, pairs need no labels. Pairs without words are
+    dropped. What is wrong with the input raises StanceError before any training.
     """
     pairs = _usable(pairs, taught=teacher is not None)
     folds = held_out_folds(pairs, recipe)
-    fingerprint = hashlib.sha256(msgspec.json.encode([recipe, pairs, camps, str(teacher)])).hexdigest()[:16]
+    fingerprint = hashlib.sha256(msgspec.json.encode([recipe, pairs, str(teacher)])).hexdigest()[:16]
     work = out / _UNFINISHED / fingerprint
     if (out / REPORT).exists():
         finished = msgspec.json.decode((out / REPORT).read_bytes(), type=Training)
@@ -104,7 +101,7 @@ def train(
             f"{out} holds other files, or a run with other pairs or settings. Choose another --out."
         )
 
-    run = _Run(pairs, camps, folds, recipe, work, on_step)
+    run = _Run(pairs, folds, recipe, work, on_step)
     teach = _teacher(teacher) if teacher else None
     learner = run.base()  # before anything is written, so that a wrong name leaves nothing behind
     work.mkdir(parents=True, exist_ok=True)
@@ -162,15 +159,18 @@ class _Run:
     def __init__(
         self,
         pairs: list[Pair],
-        camps: Sequence[Camps],
         folds: list[list[int]],
         recipe: Recipe,
         work: Path,
         on_step: Callable[[Step], None],
     ) -> None:
-        self._pairs, self._folds, self._recipe = pairs, folds, recipe
-        self._work, self._on_step = work, on_step
-        self._camps = [Camps(*([*map(clean, camp)] for camp in subject)) for subject in camps]
+        self._pairs, self._folds, self._recipe, self._work, self._on_step = (
+            pairs,
+            folds,
+            recipe,
+            work,
+            on_step,
+        )
         self._cleaned = [Pair(clean(pair.claim), clean(pair.text), pair.label) for pair in pairs]
         self._steps = [loop.steps_an_epoch(len(pairs) - len(held), recipe) * recipe.epochs for held in folds]
         self._taught: Logits | None = None
@@ -179,7 +179,6 @@ class _Run:
         torch.manual_seed(self._recipe.seed)
         present = {pair.label for pair in self._pairs} | {Stance.FAVOR, Stance.AGAINST}
         texts = [text for pair in self._cleaned for text in (pair.claim, pair.text)]
-        texts += [post for subject in self._camps for camp in subject for post in camp]
         return load_base(self._recipe, [label for label in LABELS if label in present], texts)
 
     def consult(self, teach: Callable[[Sequence[Pair]], Logits]) -> None:
@@ -218,7 +217,7 @@ class _Run:
 
         cleaned = [self._cleaned[n] for n in rest]
         wanted = targets(cleaned, recipe, None if self._taught is None else self._taught[rest])
-        loop.fine_tune(model, cleaned, wanted, self._camps, recipe, state, on_step, on_epoch)
+        loop.fine_tune(model, cleaned, wanted, recipe, state, on_step, on_epoch)
         finished.touch()
         state.unlink()
         return self._result(kept)

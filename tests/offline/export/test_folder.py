@@ -19,13 +19,12 @@ from tests.offline.checkpoints import easy_pairs, quick_recipe, tiny_checkpoint
 
 UNSEEN = easy_pairs(400, seed=5)
 TEXTS = [(pair.claim, pair.text) for pair in UNSEEN]
-READINGS = {"claim-first": {}, "each-alone": {"context_layers": 0}, "whole-pair": {"claim_cache": False}}
 
 
-@pytest.fixture(scope="module", params=READINGS.values(), ids=READINGS)
+@pytest.fixture(scope="module", params=[True, False], ids=["claim-first", "whole-pair"])
 def trained(request, tmp_path_factory):
     base, out = tiny_checkpoint(tmp_path_factory.mktemp("base")), tmp_path_factory.mktemp("checkpoint")
-    train(easy_pairs(320), quick_recipe(base, **request.param), out)
+    train(easy_pairs(320), quick_recipe(base, claim_cache=request.param), out)
     return out
 
 

@@ -34,10 +34,8 @@ def test_a_quote_is_read_differently_under_another_claim(tmp_path):
     assert not torch.allclose(summaries[1], summaries[3], atol=1e-3)
 
 
-@pytest.mark.parametrize("context", [0, 1])
-def test_packing_lets_no_pair_see_another(tmp_path, context):
-    learner = load_base(Recipe(base=str(tiny_checkpoint(tmp_path)), context_layers=context), SIDES, [])
-    torch.nn.init.normal_(learner.model.decide.weight, std=0.2)
+def test_packing_lets_no_pair_see_another(tmp_path):
+    learner = load_base(Recipe(base=str(tiny_checkpoint(tmp_path))), SIDES, [])
     pairs = easy_pairs(70)
     alone = np.concatenate([learner.predict([pair]) for pair in pairs])
     assert alone.std(axis=0).min() > 1e-3

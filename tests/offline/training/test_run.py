@@ -1,6 +1,3 @@
-from functools import partial
-from itertools import product
-
 import numpy as np
 import pytest
 import torch
@@ -8,7 +5,6 @@ from msgspec.structs import replace
 from safetensors.torch import load_file
 
 from stance_offline.training import loop
-from stance_offline.training.camps import Camps
 from stance_offline.training.checkpoints import load_checkpoint
 from stance_offline.training.recipe import PAPER, UMBERTO, chosen
 from stance_offline.training.run import train
@@ -24,15 +20,8 @@ def base(tmp_path_factory):
     return tiny_checkpoint(tmp_path_factory.mktemp("camembert"))
 
 
-def pet_camps(subjects):
-    return [
-        Camps(*([f"{pet} {subject} {word}" for word in FILLER[:4]] for pet in ("cani", "gatti")))
-        for subject in subjects
-    ]
-
-
-def accuracy(checkpoint, unseen=None):
-    unseen = unseen or easy_pairs(100, seed=9)
+def accuracy(checkpoint):
+    unseen = easy_pairs(100, seed=9)
     logits = load_checkpoint(checkpoint).predict(unseen)
     return np.mean((logits[:, 0] > logits[:, 1]) == [pair.label == Stance.FAVOR for pair in unseen])
 
@@ -60,8 +49,7 @@ def test_the_papers_recipe_keeps_the_best_fold(base, tmp_path):
 def test_a_killed_run_ends_with_the_weights_of_a_clean_one(base, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
     pairs, recipe = easy_pairs(96), quick_recipe(base, folds=2, epochs=2, noise=0.5, keep="best")
-    run = partial(train, camps=pet_camps(FILLER))
-    clean = run(pairs, recipe, tmp_path / "clean")
+    clean = train(pairs, recipe, tmp_path / "clean")
     steps = []
 
     def die_at(*fatal):
@@ -74,26 +62,14 @@ def test_a_killed_run_ends_with_the_weights_of_a_clean_one(base, tmp_path, monke
 
     for _ in range(3):
         with pytest.raises(KeyboardInterrupt):
-            run(pairs, recipe, tmp_path / "killed", on_step=die_at(2, 6, 10))
+            train(pairs, recipe, tmp_path / "killed", on_step=die_at(2, 6, 10))
     with pytest.raises(StanceError, match="other pairs or settings"):
-        run(pairs[1:], recipe, tmp_path / "killed")
+        train(pairs[1:], recipe, tmp_path / "killed")
     for _ in range(2):
-        assert run(pairs, recipe, tmp_path / "killed", on_step=die_at()) == clean
+        assert train(pairs, recipe, tmp_path / "killed", on_step=die_at()) == clean
     assert steps == list(range(1, 13))
     expected, found = (load_file(tmp_path / name / "model.safetensors") for name in ("clean", "killed"))
     assert all(torch.equal(expected[name], found[name]) for name in expected)
-
-
-def test_camps_teach_what_the_pairs_do_not(base, tmp_path):
-    recipe = quick_recipe(base, context_layers=0, epochs=15)
-    train(easy_pairs(160), recipe, tmp_path, camps=pet_camps(FILLER[:9]))
-    unseen = [
-        Pair(claim, text, Stance.FAVOR if claims is texts else Stance.AGAINST)
-        for subject in pet_camps(FILLER[9:])
-        for claims, texts in product(subject, repeat=2)
-        for claim, text in product(claims, texts)
-    ]
-    assert accuracy(tmp_path, unseen) > 0.9
 
 
 def test_a_student_learns_from_a_teacher_without_labels(base, tmp_path):
